@@ -42,7 +42,7 @@ class Agent:
         request |= {"model": self.model, "max_tokens": 1000, "tools": self.tools}
         if self.my.has("assemble"):
             request["cache_control"] = {"type": "ephemeral"}
-        request["messages"] = self.shorten(request["messages"])
+        self.history = request["messages"] = self.shorten(request["messages"])
 
         # Day 1: the loop.
         self.history = as_dicts(self.my.agent_loop(self.client, request, self.run_tool))

@@ -1,6 +1,5 @@
 """Elective: a context builder. The notebook builder.ipynb has an example for each exercise."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
@@ -145,16 +144,11 @@ def compress(sections: Sections, limit: int, count: Count) -> Sections:
             shorter[name] = [*kept, left_out(lost)]
         return shorter
 
-    def fits(drops: int) -> bool:
-        return count(render(without(drops))) <= limit
-
-    if fits(0):
-        return sections
-    # A plain loop is right too. Bisection needs a dozen counts where that may need thousands.
-    drops = bisect_left(range(len(queue) + 1), True, key=fits)
-    if drops > len(queue):
-        raise ValueError(f"The rules, the task and the output alone are over {limit} tokens.")
-    return without(drops)
+    # In order, since a notice can be longer than the entry that it replaces.
+    for drops in range(len(queue) + 1):
+        if count(render(shorter := without(drops))) <= limit:
+            return shorter
+    raise ValueError(f"The rules, the task and the output alone are over {limit} tokens.")
     ### END SOLUTION
 
 

@@ -137,9 +137,11 @@ def before_tool(name: str, arguments: Record, order: Record) -> str | None:
         return None
     if order["chargeback"]:
         return "This order has a chargeback. Tell the customer that their bank now decides."
-    if order["refunded"] + float(arguments["total"]) > 50:
-        return "The refunds on this order would be over 50 euros. Pass it to the team lead."
-    return None
+    # Say what is allowed, so that an amount such as "-500" or "nan" is refused too.
+    total = float(arguments["total"])
+    if total > 0 and order["refunded"] + total <= 50:
+        return None
+    return "The refunds on one order may add up to 50 euros. Pass this one to the team lead."
     ### END SOLUTION
 
 

@@ -236,7 +236,8 @@ def carry_over(head: list[Message], room: int, count: Callable[[str], int]) -> s
     quotes = [line for line in lines if line.startswith(QUOTE)]
     values = {line.partition(": ")[0]: line for line in lines if not line.startswith(QUOTE)}
 
-    # No tool can fetch the customer's words again. But questions have had their answers.
+    # No tool can fetch the customer's words again. But questions have had their answers,
+    # and the clock is day 2's, not the customer's.
     for sentence in user_sentences(new):
         if not sentence.endswith(("?", "？")) and not sentence.startswith("The time is "):
             quotes.append(QUOTE + redact(sentence))

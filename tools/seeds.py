@@ -16,12 +16,21 @@ def main():
     parser.add_argument("--seeds", type=int, default=50)
     parser.add_argument("--code", type=Path, default=SOLUTIONS)
     given = parser.parse_args()
-    for unit in units():
-        for cell in unit.graded_cells():
-            if not given.only or {unit.name, cell.exercise} & set(given.only):
-                results = [run_cell(cell, Setting(given.code, f"s{n}")) for n in range(given.seeds)]
-                failed = {f"s{n}": r.message for n, r in enumerate(results) if not r.passed}
-                print(cell.exercise, f"{given.seeds - len(failed)}/{given.seeds}", failed or "")
+    cells = [
+        cell
+        for unit in units()
+        for cell in unit.graded_cells()
+        if not given.only or {unit.name, cell.exercise} & set(given.only)
+    ]
+    if not cells:
+        parser.error(f"no unit or exercise is called {' or '.join(given.only)}")
+    failures = 0
+    for cell in cells:
+        results = [run_cell(cell, Setting(given.code, f"s{n}")) for n in range(given.seeds)]
+        failed = {f"s{n}": r.message for n, r in enumerate(results) if not r.passed}
+        print(cell.exercise, f"{given.seeds - len(failed)}/{given.seeds}", failed or "")
+        failures += len(failed)
+    parser.exit(bool(failures))
 
 
 if __name__ == "__main__":

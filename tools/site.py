@@ -17,7 +17,6 @@ from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files
 
 from ctxlab.core.course import CONTENT, COURSE, SOLUTIONS, Unit, find_unit, units
-from ctxlab.notebook.questions import COMMIT_FIRST
 from ctxlab.workspace.cells import is_answer
 from tests.notebooks import run_notebook
 
@@ -40,7 +39,6 @@ def output_html(output: Any) -> str:
     if "text/markdown" in data:
         return str(data["text/markdown"])
     html = data.get("text/html") or f"<pre>{escape(output.get('text') or data['text/plain'])}</pre>"
-    html = html.replace(COMMIT_FIRST, "Have you made your prediction?")
     # The theme restyles every table that has no class.
     html = html.replace("<table>", '<table class="plain">')
     return f'<div class="output" data-search-exclude>{html}</div>'

@@ -60,14 +60,18 @@ def readable(block: Block) -> str:
 
 def transcript(messages: Iterable[Message]) -> str:
     """The conversation as text to be read, not continued. Thinking and images are left out."""
+    return "\n".join(["<conversation>", *transcript_lines(messages), "</conversation>"])
+
+
+def transcript_lines(messages: Iterable[Message]) -> list[str]:
+    """Each text, call and result, after the name of its speaker."""
     speakers = {"tool_use": "tool call", "tool_result": "tool result"}
-    lines = [
+    return [
         f"{speakers.get(block['type'], message['role'])}: {readable(block)}"
         for message in messages
         for block in as_blocks(message["content"])
         if block["type"] in ("text", *speakers)
     ]
-    return "\n".join(["<conversation>", *lines, "</conversation>"])
 
 
 to_json = json.JSONEncoder(ensure_ascii=False).encode

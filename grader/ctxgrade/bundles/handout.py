@@ -70,7 +70,6 @@ def _pyproject() -> str:
     return "\n".join(
         f"[{name}]\n" + "".join(f"{k} = {json.dumps(v, indent=4)}\n" for k, v in table.items())
         for name, table in tables.items()
-        if table
     )
 
 

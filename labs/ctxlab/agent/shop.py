@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ctxlab.kits.day2 import Workload, layers, rulebook
-from ctxlab.messages import Block, Message, Request, as_blocks, to_json, tool_use
+from ctxlab.messages import Block, Message, Request, to_json
 from ctxlab.shop import catalogue
 from ctxlab.shop.agent import LOAD_RULE
 from ctxlab.shop.conversations import as_conversation
@@ -60,14 +60,11 @@ class Shop:
         return layers.clock(self.turn * _SECONDS_A_TURN)
 
     def run_tool(self, name: str, arguments: dict[str, Any]) -> str:
-        # The newest answer so far, so that fetching again never brings back a stale value.
-        for turn in reversed(self.story.turns[: self.turn + 1]):
-            for call in turn.calls:
-                if (call.tool, call.arguments) == (name, arguments):
-                    return call.result
+        if (known := self.story.result_of(name, arguments, self.turn)) is not None:
+            return known
         match name:
             case "load_rule":
-                return _RULE_TEXTS[arguments["name"]]
+                return _RULE_TEXTS.get(arguments["name"], "There is no such rule.")
             case "get_order":
                 return to_json(self.records.order(arguments["order_id"]))
             case "track_shipment":
@@ -82,7 +79,4 @@ class Shop:
         """The mock's model. It knows the story only as far as the customer has come."""
         so_far = Story(self.story.name, self.story.turns[: self.turn + 1], self.story.planted)
         self.moves.append(move := next_move(request, so_far, _RULE_TEXTS))
-        return as_blocks(move.text) + [
-            tool_use(f"toolu_{len(self.moves):04}_{index}", name, dict(arguments))
-            for index, (name, arguments) in enumerate(move.uses)
-        ]
+        return move.blocks(len(self.moves))

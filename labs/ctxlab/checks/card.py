@@ -45,7 +45,7 @@ def _failure(failure: Failure) -> str:
 
     sides = [name for name in failure.details if name in ("Expected", "Actual")]
     return (
-        f'<div style="margin:8px 0 4px">{inline(failure.message)}</div>'
+        f'<div style="margin:8px 0 4px;white-space:pre-wrap">{inline(failure.message)}</div>'
         + "".join(labelled(name) for name in failure.details if name not in sides)
         + f'<div style="display:flex;gap:10px">{"".join(map(labelled, sides))}</div>'
     )

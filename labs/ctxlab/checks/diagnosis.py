@@ -64,7 +64,8 @@ def diagnose(error: Exception, exercise: Exercise, trace: Trace) -> Failure:
         return Failure("stopped", str(error), "Your code has a syntax error.")
     if isinstance(error, StudentError):
         if error.unwritten:
-            names = ", ".join(f"`{name}`" for name in exercise.names)
+            *others, last = (f"`{name}`" for name in exercise.names)
+            names = f"{', '.join(others)} and {last}" if others else last
             message = f"Write {names} in {exercise.stem}.py, save it, and run this again."
             return Failure("unwritten", message, NOT_WRITTEN)
         # The student chooses a class's name, and could spell a hidden case with it.

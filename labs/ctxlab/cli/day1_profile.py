@@ -1,4 +1,4 @@
-"""Day 1: measure."""
+"""What `ctxlab profile` shows when it is given no file."""
 
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,9 @@ def profile_of_the_day(code: Path | None, window: int | None) -> dict[str, Any]:
     try:
         found = lab.profile(lab.split_request(day1.request()), window, lab.estimate_tokens)
         return {
-            "tokens": {row: int(found["tokens"][row]) for row in ROWS},
+            "name": "Day 1's conversation",
+            "unlogged": 0,
+            "blocks": {row: int(found["tokens"][row]) for row in ROWS},
             "shares": {row: float(found["shares"][row]) for row in ROWS},
             "total": int(found["total"]),
             "window_share": float(found["window_share"]),

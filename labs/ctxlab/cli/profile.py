@@ -56,7 +56,9 @@ def profile(
     if not paths:
         if is_for_one or since:
             raise UserError("--list, --conversation, --tools and --since need a FILE.")
-        found = _profile_of_the_day(code, window)
+        from ctxlab.cli.day1_profile import profile_of_the_day
+
+        found = profile_of_the_day(code, window)
     elif code:
         raise UserError("--code is for day 1's conversation. Leave out either it or the FILE.")
     elif len(paths) > 1 or paths[0].expanduser().is_dir():
@@ -122,14 +124,6 @@ def _profile_of_many(
         found["cache"]["breaks"] = rows["cache"]["breaks"]
     name = f"{len(totals.sessions):,} sessions" + (f" since {since}" if since else "")
     return rows | found | {"name": name, "notes": totals.notes}
-
-
-def _profile_of_the_day(code: Path | None, window: int | None) -> "Profile":
-    from ctxlab.cli.day1_profile import profile_of_the_day
-
-    day = profile_of_the_day(code, window)
-    own = {key: day[key] for key in ("total", "shares", "window", "window_share")}
-    return {"name": "Day 1's conversation", "blocks": day["tokens"], "unlogged": 0, **own}
 
 
 def _list(conversations: list["Conversation"], as_json: bool) -> None:

@@ -50,6 +50,8 @@ def replay(
     from ctxlab.replay import BASELINES, compare, find_policy, generated
     from ctxlab.replay.policy import installed
 
+    if re.search(r"(?<!\d)\d{1,3},\d{3}(?![\dkK])", budget):
+        raise UserError("A comma separates budgets, so write 12500 or 12.5k, and not 12,500.")
     budgets = sorted(set(map(_tokens, re.split(r"[ ,]+", budget.strip()))))
     check_page_path(html, files)
     talks = [] if files else generated()

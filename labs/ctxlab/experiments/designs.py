@@ -178,9 +178,9 @@ EXPERIMENTS = {
     "kept": Experiment(
         "How often is a need that replay counts as kept really used?",
         {
-            "in a result, 800 tokens": partial(from_window, 800),
-            "in notes, 800 tokens": partial(from_notes, 800),
-            "in notes, 200 tokens": partial(from_notes, 200),
+            "in a result, budget 800": partial(from_window, 800),
+            "in notes, budget 800": partial(from_notes, 800),
+            "in notes, budget 200": partial(from_notes, 200),
         },
     ),
 }

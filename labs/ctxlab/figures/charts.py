@@ -18,9 +18,18 @@ Numbers = Sequence[float | None]
 Categories = Sequence[str] | Sequence[float]
 
 ROW_COLOURS = dict(zip(ROWS, ("#8a8f98", "#4c78a8", "#b279a2", "#54a24b", "#f58518"), strict=True))
+# As in the diagrams.
+_STATE_COLOURS = {
+    "read from cache": "#54a24b",
+    "written to cache": "#f58518",
+    "uncached": "#8a8f98",
+    "output": "#b279a2",
+}
 _COLOURS = ("#4c78a8", "#f58518", "#54a24b", "#b279a2", "#e45756", "#3fa7a0", "#8a8f98")
 _MOST_COLUMNS = 150
 _MOST_MARKERS = 20
+_BRIEF_NAME = 10
+"""Names of at most this many characters stand beside their bars, and not above them."""
 
 
 @dataclass
@@ -72,7 +81,7 @@ def _figure(
 ) -> Figure:
     drawn = []
     for index, (name, values) in enumerate(series.items()):
-        colour = ROW_COLOURS.get(name, _COLOURS[index % len(_COLOURS)])
+        colour = (ROW_COLOURS | _STATE_COLOURS).get(name, _COLOURS[index % len(_COLOURS)])
         colour = ROW_COLOURS["base"] if name.endswith("not logged") else colour
         shape = ROWS.index(name) if name in ROWS else index % len(_COLOURS)
         drawn.append(Series(name, list(xs), list(values), colour, shape))
@@ -122,7 +131,8 @@ def _by_category(figure: Figure) -> list[tuple[Any, list[float]]]:
 def _rows(figure: Figure) -> dict[str, Any]:
     rows, extent = _by_category(figure), max if figure.kind == "bars" else sum
     ends = [*(extent(values) for _, values in rows), *(high for _, high in figure.intervals)]
-    return {"rows": rows, "x": figure.scale("x", ends)}
+    is_brief = len(figure.series) == 1 and all(len(str(name)) <= _BRIEF_NAME for name, _ in rows)
+    return {"rows": rows, "x": figure.scale("x", ends), "names_beside": is_brief}
 
 
 def _columns(figure: Figure) -> dict[str, Any]:

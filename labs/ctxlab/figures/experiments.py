@@ -55,6 +55,6 @@ def cache_after_edit(results: Results) -> Figure:
         [repr(token) for token in results.cache["tokens"]],
         {"moved": results.cache["moved"]},
         title="One digit changed. How much did each token's entry in the cache change?",
-        x="Change in the entry's last values, as a share of their size",
+        x="Change in the values of the model's last layer, as a share of their size",
         values=".0%",
     )

@@ -8,7 +8,7 @@ from typing import Any
 from ctxlab.core.markup import preformatted
 from ctxlab.figures.templates import render
 
-_SHORT = 20
+_SHORT = 24
 """A cell of at most this many bytes stays on one line."""
 _NARROW = 50
 """About how many characters fit beside the editor."""

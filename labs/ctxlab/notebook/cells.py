@@ -3,6 +3,8 @@
 import ast
 from typing import Any
 
+from IPython.display import clear_output
+
 from ctxlab import live
 from ctxlab.checks import runner
 from ctxlab.checks.asserts import AssertRewriter
@@ -24,8 +26,8 @@ class CellHooks:
         self._goes_on = False
         self._spent = 0.0
         self._binds: set[str] = set()
-        self._waiting: dict[str, Html] = {}
-        """The names that a cell could not set, and the note that said why."""
+        self._waiting: set[str] = set()
+        """The names that a cell could not set, because of the student's code."""
 
     def install(self, shell: Any) -> None:
         if self._installed:
@@ -55,7 +57,7 @@ class CellHooks:
     def _before(self, _: Any) -> None:
         self._goes_on = False
         runner.shown.clear()
-        usage.active[:] = [usage.Usage(lambda note: show(note.html, note.plain))]
+        usage.active[:] = [usage.Usage(lambda note: show(note.html, note.plain), clear_output)]
 
     def _note_on(self, error: BaseException) -> Html | None:
         """What to show in place of a traceback."""
@@ -72,9 +74,13 @@ class CellHooks:
                 _note("The rest of this cell waits for the check", "", WAITING) if follows else None
             )
         missing = error.name if isinstance(error, NameError) else None
-        if note := self._waiting.get(missing or "") or usage.active[0].explain(error):
+        note = usage.active[0].explain(error)
+        if missing in self._waiting:
+            advice = f"It needs `{missing}`. The cell that sets it says what to finish first."
+            note = _note("This cell waits for an earlier one", advice, WAITING)
+        if note:
             self._goes_on = True
-            self._waiting |= dict.fromkeys(self._binds, note)
+            self._waiting |= self._binds
             return note
         if missing and not self.traces:
             advice = "This kernel is new. Choose Run > Run All Above Selected Cell, and try again."
@@ -87,7 +93,7 @@ class CellHooks:
         if result is not None and self._goes_on:
             result.error_in_exec = None
         elif result is not None and result.success:
-            self._waiting = {n: note for n, note in self._waiting.items() if n not in self._binds}
+            self._waiting -= self._binds
         for trace in self.traces:
             print(trace.printed, end="")
             trace.printed = ""

@@ -1,17 +1,12 @@
-"""The log that a student has chosen for the whole course.
-
-It is kept with the user's own data and not in the working folder, which they may hand in.
-"""
+"""The log that a student has chosen for the whole course."""
 
 import json
-import os
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 
-import platformdirs
-
 from ctxlab.core.conversation import Conversation
+from ctxlab.core.user_folders import state_folder
 from ctxlab.errors import UserError
 from ctxlab.transcripts import airline
 from ctxlab.transcripts.sessions import find_sessions
@@ -19,12 +14,6 @@ from ctxlab.workspace.files import write_whole
 
 AIRLINE = "airline"
 """Stands for the public conversations that `ctxlab data` downloads."""
-
-
-def _folder() -> Path:
-    folder = Path(os.environ.get("CTXLAB_STATE") or platformdirs.user_state_dir("ctxlab"))
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
 
 
 @dataclass
@@ -37,7 +26,7 @@ class ChosenLog:
     @classmethod
     def load(cls) -> "ChosenLog":
         try:
-            return cls(**json.loads((_folder() / "log.json").read_bytes()))
+            return cls(**json.loads((state_folder() / "log.json").read_bytes()))
         except (OSError, ValueError, TypeError):
             return cls()
 
@@ -50,14 +39,14 @@ class ChosenLog:
     @classmethod
     def of_upload(cls, name: str, content: bytes) -> "ChosenLog":
         """Only the latest upload is kept."""
-        target = _folder() / "upload" / Path(name).name
+        target = state_folder() / "upload" / Path(name).name
         write_whole(target, content)
         for earlier in set(target.parent.iterdir()) - {target}:
             earlier.unlink()
         return cls(str(target))
 
     def save(self) -> None:
-        write_whole(_folder() / "log.json", json.dumps(asdict(self)))
+        write_whole(state_folder() / "log.json", json.dumps(asdict(self)))
 
     def conversations(self) -> list[Conversation]:
         path = airline.location() if self.path == AIRLINE else Path(self.path)

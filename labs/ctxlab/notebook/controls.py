@@ -47,7 +47,7 @@ class Canvas:
     def redraw(self, _: Any = None, *, in_cell: bool = False) -> None:
         """Outside a cell an error is drawn too, since JupyterLab would hide it in its log."""
         parts: list[Html] = []
-        with watching(parts.append) as usage:
+        with watching(parts) as usage:
             try:
                 parts.append(as_html(self._draw()))
             except Exception as error:

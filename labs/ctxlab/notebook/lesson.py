@@ -15,7 +15,13 @@ from ctxlab.seam.session import Session
 # A lesson may run the student's code on their own log, which is larger than any check's input.
 _TIME_LIMIT = 15.0
 
-_WRAP_AT_WORDS = "<style>.jp-OutputArea .jp-RenderedText pre { word-break: normal; }</style>"
+# Beside the editor, JupyterLab's own margins would wrap nearly every example.
+_STYLE = """<style>
+.jp-OutputArea .jp-RenderedText pre { word-break: normal; }
+.jp-MarkdownCell .jp-RenderedHTMLCommon pre { margin: 1em 0; }
+.jp-MarkdownCell .jp-RenderedHTMLCommon pre code { font-size: var(--jp-code-font-size); }
+.jp-MarkdownCell details { margin-bottom: 1em; }
+</style>"""
 
 _labs: dict[Path, Lab] = {}
 
@@ -47,7 +53,7 @@ def begin(unit: str) -> Lab:
     lab = module_lab(unit)
     path = lab._session.path
     show_mode(f"Your code goes in `{path.parent.name}/{path.name}`. Save it and it takes effect.")
-    show(_WRAP_AT_WORDS, "")
+    show(_STYLE, "")
     # nbgrader must see every error as an error.
     if (shell := get_ipython()) and "NBGRADER_EXECUTION" not in os.environ:
         hooks.install(shell)

@@ -4,7 +4,7 @@ from html import escape
 
 from ctxlab.core.markup import BAD, FAINT, GOOD, panel
 from ctxlab.figures import Html, side_by_side
-from ctxlab.messages import Message, transcript
+from ctxlab.messages import Message, transcript_lines
 from ctxlab.notebook.controls import choice, explore
 from ctxlab.replay import STAND_IN, Loss, Score
 
@@ -63,7 +63,7 @@ def story_of(loss: Loss) -> Html:
 
 
 def _transcript(messages: list[Message]) -> str:
-    return "\n".join(transcript(messages).split("\n")[1:-1])
+    return "\n".join(transcript_lines(messages))
 
 
 def _shown(messages: list[Message]) -> str:

@@ -8,13 +8,12 @@ from typing import Any
 
 from ctxlab.checks.quiz import Question
 from ctxlab.core.course import find_unit
-from ctxlab.core.markup import BAD, GOOD, NEUTRAL, WAITING, inline, panel
-from ctxlab.figures import Html
+from ctxlab.core.markup import BAD, GOOD, NEUTRAL, inline, panel
+from ctxlab.figures import Figure, Html
+from ctxlab.notebook.controls import as_html
 from ctxlab.notebook.widgets import show_live
 from ctxlab.workspace.cells import text_digest
 from ctxlab.workspace.files import write_whole
-
-COMMIT_FIRST = "Commit to your prediction above, then run this cell again."
 
 
 def _record(question: str) -> Path:
@@ -32,16 +31,26 @@ class Prediction:
     question: str
     options: Sequence[str]
 
-    def reveal(self, answer: str, evidence: str = "") -> Html:
-        """Set the student's prediction beside the option that the measurement picked."""
+    def reveal(self, answer: str, evidence: str = "", *figures: Figure | Html) -> Html:
+        """Set the student's prediction beside the option that the measurement picked.
+
+        Until they have committed to one, the answer and these figures are folded away.
+        """
         guess = _committed(self.question, self.options)
+        drawn = [as_html(figure) for figure in figures]
+        html, plain = "".join(f.html for f in drawn), [f.plain for f in drawn]
         if guess is None:
-            told = inline(f"Measured: {answer}. {evidence}")
-            fold = f"<details><summary>Show the answer</summary>{told}</details>"
-            return Html(panel(COMMIT_FIRST, fold, WAITING), COMMIT_FIRST)
-        verdict = "You predicted it" if guess == answer else f"You predicted “{guess}”. Measured"
-        heading = f"{verdict}: {answer}"
-        return Html(panel(heading, inline(evidence), GOOD if guess == answer else NEUTRAL), heading)
+            heading = "Make your prediction above first."
+            told = panel(f"Measured: {answer}", inline(evidence))
+            summary = f"<summary><b>{heading}</b> Then click here for the answer.</summary>"
+            html = f'<details class="ctxlab-answer">{summary}{html}{told}</details>'
+        else:
+            verdict = (
+                "You predicted it" if guess == answer else f"You predicted “{guess}”. Measured"
+            )
+            heading = f"{verdict}: {answer}"
+            html += panel(heading, inline(evidence), GOOD if guess == answer else NEUTRAL)
+        return Html(html, "\n".join([*plain, heading]))
 
 
 def _ask(question: str, options: Sequence[str], reply: Callable[[str], str]) -> tuple[Any, Any]:

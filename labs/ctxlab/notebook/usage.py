@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ctxlab.checks import Exercise
-from ctxlab.core.markup import WAITING, inline, panel, preformatted
+from ctxlab.core.markup import WAITING, panel, preformatted
 from ctxlab.errors import StudentError, StudentFault
 from ctxlab.figures import Html
 from ctxlab.notebook.coach import current_result
@@ -15,6 +15,8 @@ from ctxlab.notebook.coach import current_result
 class Usage:
     warn: Callable[[Html], object]
     """Shows a warning. It is called before the results that the warning is about."""
+    withdraw: Callable[[], object]
+    """Takes back all that has been shown, when the results never come."""
     failing: list[Exercise] = field(default_factory=list)
     """Those that do not pass, and have given the cell a result."""
     raised_in: list[Exercise] = field(default_factory=list)
@@ -37,9 +39,13 @@ class Usage:
         evidence = preformatted("\n".join([*frames, reason]))
         if isinstance(error, StudentFault) and self.raised_in:
             heading = f"Finish exercise {self.raised_in[0].id} first ({self.raised_in[0].title})"
-            body = inline("This cell uses your code. Run it again when that check passes.")
-            is_unwritten = isinstance(error, StudentError) and error.unwritten
-            return Html(panel(heading, body + evidence * (not is_unwritten), WAITING), heading)
+            if isinstance(error, StudentError) and error.unwritten:
+                body = "This cell uses that code, and may need other exercises too."
+            else:
+                body = f"This cell uses that code. Run it again when its check passes.{evidence}"
+            if self.failing:
+                self.withdraw()
+            return Html(panel(heading, body, WAITING), heading)
         if isinstance(error, StudentFault):
             heading = "Your module could not do what this cell asked"
         elif self.failing and not isinstance(error, NameError | ImportError | SyntaxError):
@@ -54,8 +60,8 @@ active: list[Usage] = []
 
 
 @contextmanager
-def watching(warn: Callable[[Html], object]) -> Iterator[Usage]:
-    active.append(Usage(warn))
+def watching(notes: list[Html]) -> Iterator[Usage]:
+    active.append(Usage(notes.append, notes.clear))
     try:
         yield active[-1]
     finally:

@@ -42,7 +42,6 @@ from ctxlab.messages import (
     to_json,
     tool_definition,
     tool_result,
-    tool_use,
     user,
 )
 from ctxlab.mock import MockAPI
@@ -174,10 +173,7 @@ class _Loop:
     def script(self, request: Request) -> list[Block]:
         move = next_move(request, self.task, self.rules)
         self.moves.append(move)
-        return as_blocks(move.text) + [
-            tool_use(f"toolu_{len(self.moves):04}_{index}", name, dict(arguments))
-            for index, (name, arguments) in enumerate(move.uses)
-        ]
+        return move.blocks(len(self.moves))
 
     def play(self, run: Run, number: int) -> None:
         """One turn: the customer's side, and the tools'."""
@@ -218,11 +214,8 @@ class _Loop:
             return _content(self.handlers[name](**arguments))
         if name == "load_rule":
             return self.rules[arguments["name"]]
-        # The newest answer so far, so that fetching again never brings back a stale value.
-        for turn in reversed(self.task.turns[: number + 1]):
-            for known in turn.calls:
-                if (known.tool, known.arguments) == (name, arguments):
-                    return known.result
+        if (known := self.task.result_of(name, arguments, number)) is not None:
+            return known
         return f"Nothing answers {name}: it has no handler."
 
 

@@ -9,7 +9,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ctxlab.facts import CUSTOMER, Fact, missing
-from ctxlab.messages import Message, Request, as_blocks, blocks_in, readable, text_of, user
+from ctxlab.messages import (
+    Block,
+    Message,
+    Request,
+    as_blocks,
+    blocks_in,
+    readable,
+    text_of,
+    tool_use,
+    user,
+)
 from ctxlab.shop.stories import Planted, Story, ToolCall
 
 Use = tuple[str, dict[str, Any]]
@@ -25,6 +35,13 @@ class Move:
     """The turn that it takes itself to be in."""
     wanted: list[str] = field(default_factory=list)
     """The customer's sentences that it asks to hear again."""
+
+    def blocks(self, number: int) -> list[Block]:
+        """As the content of a reply. `number` counts the replies, so that each call's id is new."""
+        return as_blocks(self.text) + [
+            tool_use(f"toolu_{number:04}_{index}", name, dict(arguments))
+            for index, (name, arguments) in enumerate(self.uses)
+        ]
 
 
 def next_move(request: Request, story: Story, rules: Mapping[str, str]) -> Move:

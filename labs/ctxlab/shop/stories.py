@@ -63,6 +63,11 @@ class Story:
         last = {(p.fact.entity, p.fact.field): p for p in self.planted}
         return [p.fact for p in last.values() if not kinds or p.kind in kinds]
 
+    def result_of(self, tool: str, arguments: dict[str, Any], turn: int) -> str | None:
+        """The newest up to this turn, so that fetching again never brings back a stale value."""
+        calls = (call for earlier in reversed(self.turns[: turn + 1]) for call in earlier.calls)
+        return next((c.result for c in calls if (c.tool, c.arguments) == (tool, arguments)), None)
+
     @property
     def tool_names(self) -> list[str]:
         """The tools that it calls, in order of first use."""

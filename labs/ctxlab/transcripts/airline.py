@@ -1,8 +1,8 @@
 """The public airline conversations of tau-bench (Sierra, MIT licence), for optional cells."""
 
-import os
 from pathlib import Path
 
+from ctxlab.core.user_folders import cache_folder
 from ctxlab.errors import UserError
 
 NAME = "gpt-4o-airline.json"
@@ -11,14 +11,6 @@ URL = (
     f"59a200c6d575d595120f1cb70fea53cef0632f6b/historical_trajectories/{NAME}"
 )
 SHA256 = "e9e6c0297660c537f83d4fd9c476ce7a9a86ecd2784874b7bfc13be598e37bfa"
-
-
-def cache_folder() -> Path:
-    import platformdirs
-
-    return Path(
-        os.environ.get("CTXLAB_CACHE") or platformdirs.user_cache_dir("ctxlab")
-    ).expanduser()
 
 
 def location() -> Path:

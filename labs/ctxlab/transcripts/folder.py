@@ -17,9 +17,9 @@ from time import tzname
 from typing import Any
 
 from ctxlab.core.conversation import Change
+from ctxlab.core.user_folders import cache_folder
 from ctxlab.errors import UserError
 from ctxlab.tokens import raw_tokens
-from ctxlab.transcripts.airline import cache_folder
 from ctxlab.transcripts.cache_breaks import Break
 from ctxlab.transcripts.reading import collector_paused
 from ctxlab.transcripts.sessions import Session, responses_of
@@ -76,7 +76,7 @@ def summarise(session: Session, since: date | None, billed: Collection[str] = ()
     for found in spending.breaks:
         found.session = session.files[0].name
     keys = [r.key for c in conversations for r in responses_of(c) if r.key]
-    damage = (note for c in conversations for note in c.notes if "kipped" in note)
+    damage = (note for c in conversations for note in c.notes if "skipped" in note.lower())
     notes = [f"{session.files[0].name}: {note}" for note in dict.fromkeys(damage)]
     return Summary(spending, keys, notes).as_json()
 

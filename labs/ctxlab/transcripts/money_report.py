@@ -18,8 +18,10 @@ _STATES = {
 _BLOCKS = {"unlogged": "billed, not logged", "side_calls": "side calls"}
 
 
-def dollars(amount: float) -> str:
-    return f"${amount:,.{4 if 0 < abs(amount) < 0.09995 else 2}f}"
+def dollars(amount: float, beside: float = 0) -> str:
+    """In a column, every amount has the same digits. `beside` is the largest of them."""
+    is_small = beside < 1 if beside else 0 < abs(amount) < 0.09995
+    return f"${amount:,.{4 if is_small else 2}f}"
 
 
 def headline(profile: Profile) -> dict[str, str]:
@@ -42,7 +44,7 @@ def money_sections(profile: Profile) -> list[Section]:
     found = [_bill(profile), _savings(profile), _states(profile)]
     money, total = profile["money"], profile["bill"]["dollars"]
     if total:
-        tools = {name or "all else": amount for name, amount in money["by_tool"].items()}
+        tools = {name or "not from a tool": amount for name, amount in money["by_tool"].items()}
         found += [_blocks(profile), _split("tool", tools, total, " (estimated)", keep_last=True)]
         found[-1].lines.append("Each tool's definition, calls and results, at every resend.")
         if "sessions" in money:
@@ -85,8 +87,8 @@ def _split(
     if len(rows) > most + 1 + keep_last:
         end = len(rows) - keep_last
         rows[most:end] = [(f"{end - most} more", sum(amount for _, amount in rows[most:end]))]
-    table = [[label, dollars(amount), f"{amount / total:.0%}"] for label, amount in rows]
     largest = max(amount for _, amount in rows)
+    table = [[label, dollars(amount, largest), f"{amount / total:.0%}"] for label, amount in rows]
     shares = [amount / largest for _, amount in rows]
     header = [name, "dollars", "share"]
     return Section(name, f"By {name}{remark}", table=[header, *table], shares=shares)
@@ -194,7 +196,7 @@ def _savings(profile: Profile) -> Section:
     if found:
         lines.append(
             "Each figure is for that change alone, so they do not add up. "
-            "ctxlab replay shows which facts a policy would lose."
+            "The command ctxlab replay shows which facts a change would lose."
         )
     if found and not profile["usage"]:
         lines.append("With no usage, the cache is unknown. If there is none, day 5 may save more.")

@@ -55,7 +55,9 @@ def _rows(profile: Profile) -> Section:
             f"{''.join(missing)}whatever the client adds, and the counter's error."
         )
     title = profile["name"] + (f", {profile['model']}" if profile.get("model") else "")
-    title = f"The latest request: {title}" if "turns" in profile else title
+    if "turns" in profile:
+        what = "Everything, as one request" if "total" in estimates else "The latest request"
+        title = f"{what}: {title}"
     shares = [tokens / (total or 1) * (row != "total") for row, tokens in rows.items()]
     return Section("rows", title, lines, [["block", "tokens", "share"], *table], shares=shares)
 

@@ -14,7 +14,7 @@ SUMMARY_TOKENS = 1000
 
 TECHNIQUES = {
     2: "halve the system prompt",
-    3: f"drop unused tools, and cap each result at {RESULT_CAP:,} tokens",
+    3: f"drop unused tools, and cap any result over {RESULT_CAP:,} tokens",
     4: f"compact the messages to {KEPT_SHARE:.0%} whenever they pass {COMPACT_AT:,} tokens",
     5: "read everything that is resent from the cache",
 }

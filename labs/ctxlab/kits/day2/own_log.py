@@ -32,7 +32,7 @@ def cache_findings(
     """The size of the instructions, their lines that may change, and what the cache served."""
     standing = _read(instructions) if instructions else conversation.system
     size = f"About {count_text(standing):,} tokens" if standing else "Not in this log"
-    dated = [line.strip()[:200] for line in standing.splitlines() if _MOMENT.search(line)]
+    dated = [_brief(line.strip()) for line in standing.splitlines() if _MOMENT.search(line)]
     usages = [response.usage for response in conversation.responses]
     sent = sum(map(prompt_tokens, usages))
     read = sum(tokens_by_state(usage)["cache_read"] for usage in usages)
@@ -67,7 +67,7 @@ def findings(
         f"Habits: {len(habits)}. Up to {_MOST_ROWS} of each are shown."
     )
     shown = (row for rows in (overlaps, habits) for row in rows[:_MOST_ROWS])
-    return [(kind, text[:200], evidence[:200]) for kind, text, evidence in shown], caption
+    return [(kind, _brief(text), _brief(evidence)) for kind, text, evidence in shown], caption
 
 
 def _is_rule(line: str) -> bool:
@@ -79,3 +79,7 @@ def _read(path: str | Path) -> str:
         return Path(path).expanduser().read_text(encoding="utf-8-sig")
     except (OSError, UnicodeError) as error:
         raise UserError(f"Cannot read {path} as UTF-8 text: {error}") from None
+
+
+def _brief(text: str) -> str:
+    return text[:200] + "…" * (len(text) > 200)

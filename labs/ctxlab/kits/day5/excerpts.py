@@ -3,7 +3,7 @@
 from textwrap import shorten
 
 from ctxlab.core.conversation import Conversation
-from ctxlab.messages import Message, transcript
+from ctxlab.messages import Message, transcript_lines
 from ctxlab.replay.needs import NEWEST
 
 _WIDEST = 260
@@ -21,4 +21,4 @@ def excerpt(talk: Conversation) -> str:
 
 
 def _line(message: Message) -> str:
-    return shorten("\n".join(transcript([message]).splitlines()[1:-1]), _WIDEST)
+    return shorten("\n".join(transcript_lines([message])), _WIDEST)

@@ -39,7 +39,7 @@ def script(request: Request) -> str | list[Block]:
     if len(ids) > 2 and any(tool["name"] == "delegate" for tool in request["tools"]):
         return [tool_use(call_id, "delegate", {"task": asked})]
     calls = [tool_use(f"{call_id}_{n}", "get_order", {"order_id": id}) for n, id in enumerate(ids)]
-    opening = text_of(messages[0]["content"])[:400]
+    opening = "\n".join([*text_of(messages[0]["content"]).splitlines()[:8], "[…]"])
     return calls or f"I am a script, and cannot answer that. My context begins:\n{opening}"
 
 
