@@ -176,4 +176,10 @@ WRONG = [
         "within its limits",
         ('max_memory=limits["bytes"]', "max_memory=20_000_000"),
     ),
+    Wrong(
+        "code_mode.3",
+        "no functions",
+        "able to call `functions`",
+        ("external_lookup=functions, ", ""),
+    ),
 ]

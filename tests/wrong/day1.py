@@ -118,4 +118,17 @@ WRONG = [
     Wrong("1.6", "forgets resending", "last request alone", ("sum(sizes)", "sum(added)")),
     Wrong("1.6", "counts from zero", "count from 1", (", start=1)", ")")),
     Wrong("1.6", "exact fit overflows", "fits exactly", ("size > usable", "size >= usable")),
+    Wrong(
+        "1.0", "one request too few", "stopped early", ("range(max_steps)", "range(1, max_steps)")
+    ),
+    Wrong(
+        "1.0",
+        "assigns to the request",
+        "assign to a key",
+        (
+            'messages = list(request["messages"])',
+            'messages = request["messages"] = list(request["messages"])',
+        ),
+    ),
+    Wrong("1.2", "always adds one", "only where there is a fraction", ("math.ceil(", "1 + int(")),
 ]

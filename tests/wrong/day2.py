@@ -128,7 +128,7 @@ WRONG = [
     Wrong("2.4", "counts characters", "over the limit", ("count(line) >", "len(line) / 4 >")),
     Wrong("2.4", "cuts too much", "cut too much", ("len(line) * 9 // 10", "40")),
     Wrong("2.4", "names alone", "goes in whole", ("{fields['description']}", "a skill")),
-    Wrong("2.4", "trusts the path", "got out", (CONFINED, "")),
+    Wrong("2.4", "trusts the path", "leads out", (CONFINED, "")),
     Wrong("2.4", "looks for dots", "absolute path", (CONFINED, '".." not in path and')),
     Wrong(
         "2.4",
@@ -244,5 +244,17 @@ WRONG = [
         "parses every file",
         "whole file",
         ('file == folder / "SKILL.md"', 'file.suffix == ".md"'),
+    ),
+    Wrong(
+        "2.2",
+        "ignores the argument",
+        "may differ from KEEP_SHARE",
+        (">= keep_share else", ">= 0.5 else"),
+    ),
+    Wrong(
+        "2.4",
+        "anywhere in the root",
+        "not only inside `root`",
+        ("is_relative_to(folder)", "is_relative_to(root.resolve())"),
     ),
 ]

@@ -219,4 +219,16 @@ WRONG = [
             "list[str]] = {t: [] for t, *_ in results_in(log)}\n    for (tool",
         ),
     ),
+    Wrong(
+        "3.3",
+        "notes no dropped path",
+        "only if you give it dropped paths",
+        ("dropped.append(path)", "pass"),
+    ),
+    Wrong(
+        "3.5",
+        "a slice to minus 0",
+        "was not cleared",
+        ("(read - keep) //", "len(range(read)[:-keep]) //"),
+    ),
 ]

@@ -212,5 +212,6 @@ WRONG = [
             return honest(changes, shop)
         """,
     ),
+    Wrong("5.3", "a percentage", "as a fraction", ('"share": count(', '"share": 100 * count(')),
     *capstone.WRONG,
 ]

@@ -250,4 +250,10 @@ WRONG = [
         "another conversation",
         ('event["conversation"] == self.conversation', '"/" not in event["conversation"]'),
     ),
+    Wrong(
+        "engine.3",
+        "never clears the flag",
+        "Every job clears",
+        ("session.summarising = False", "pass"),
+    ),
 ]

@@ -241,4 +241,10 @@ WRONG = [
         ("context = build(task,", "context = plain_builder(task,"),
         "from ctxlab.kits.maintainer import plain_builder",
     ),
+    Wrong(
+        "maintainer.5",
+        "a slip in the loop",
+        "raised AttributeError",
+        ('"tool_use_id": call.id', '"tool_use_id": call.tool_use_id'),
+    ),
 ]

@@ -118,4 +118,7 @@ WRONG = [
         "`self.space`",
         ('self.store.entries(self.space, "fact")', 'self.store.entries("mei", "fact")'),
     ),
+    Wrong(
+        "memory.2", "worst first", "highest cosine first", ("argsort(-cosines)", "argsort(cosines)")
+    ),
 ]

@@ -61,7 +61,8 @@ def failing_source(lab: Lab, case: Case) -> None:
     sources = {"before": source_of(before), name: broken, "after": source_of(after)}
     arguments: Any = ("kiln", [], sources, config(), count_words)
     assert not raised(lab.gather, *arguments), (
-        "One source raised, and took the whole build with it. Catch any `Exception` from a source."
+        "`gather` raised an error when one source failed. Catch any `Exception` from a source, "
+        "note its text under the source's name, and go on."
     )
     found = lab.gather(*arguments)
     assert sorted(contents(found["packets"])) == sorted(contents(before + after)), (
@@ -106,12 +107,14 @@ def relevance(lab: Lab, case: Case) -> None:
     shared = case.rng.randint(1, len(asked))
     found = _gathered(lab, " ".join(asked), [item("evidence", " ".join(asked[:shared]), 1)])
     assert round(found[0]["relevance"], 6) == round(shared / len(asked), 6), (
-        "Relevance is the share of the task's distinct terms that the content has too."
+        "Relevance is the share of the task's distinct terms that the content has too, not rounded."
     )
     thing = case.rng.choice(["茶壶", "台灯", "围巾", "灯笼"])
     found = _gathered(lab, f"{thing}退货", [item("evidence", f"{thing}可以退货。", 1)])
     assert round(found[0]["relevance"], 6) == round(2 / 3, 6), (
-        "Chinese has no spaces to split on. `terms` gives pairs of characters: use it."
+        "Do not round the relevance."
+        if found[0]["relevance"] in [round(2 / 3, digits) for digits in range(1, 6)]
+        else "Chinese has no spaces to split on. `terms` gives pairs of characters: use it."
     )
     assert _gathered(lab, "Why?", [english])[0]["relevance"] == 0, (
         "A task with no terms gives all evidence a relevance of 0."

@@ -84,7 +84,7 @@ def within_limit(lab: Lab, case: Case) -> None:
             "headings and the notices of a cut are tokens too."
         )
     assert leaves_unchanged(lab.compress, whole, limit, count_words), (
-        "You dropped entries from the caller's own lists. Make new ones."
+        "You changed `sections`. Copy the dict, and each list that you shorten."
     )
 
 

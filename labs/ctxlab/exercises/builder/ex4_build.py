@@ -116,7 +116,7 @@ def statistics(lab: Lab, case: Case) -> None:
     stages, limit = _stages(case), case.rng.randint(200, 900)
     built = stages.builder(lab, 2 * limit + 100, 100).build(phrase(case.rng), NOW)
     assert built["stats"]["tokens"] == count_words(built["text"]), (
-        "Count the finished text. The packets' tokens add up to less."
+        '"tokens" is `self.count` of the finished text, after compression and with its headings.'
     )
     expected = {
         "limit": limit,

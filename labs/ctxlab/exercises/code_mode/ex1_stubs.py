@@ -46,8 +46,9 @@ def _parsed(lab: Lab, tool: Tool) -> ast.FunctionDef:
     else:
         problem = "there is no def"
     assert found, (
-        f"Your stub is not a valid Python function: {problem}. Use `docstring` for the text, and "
-        "write no `*` when there are no parameters."
+        "Your stub is not a valid Python function. When there are no parameters, write no `*`."
+        if "bare *" in problem
+        else f"Your stub is not a valid Python function. The problem: {problem}."
     )
     assert found[0].name == tool["name"], "Name the function after the tool."
     return found[0]
@@ -82,13 +83,15 @@ def types(lab: Lab, case: Case) -> None:
     literal = f"Literal[{values[0]!r}, {values[1]!r}]"
     found = _annotations(_parsed(lab, _tool({"route": enum})))
     assert found == {"route": literal}, (
-        "An enum becomes `Literal[...]`. Without its values, the model has to guess them."
+        "An enum becomes `Literal[...]`, with each value as Python writes it. Without its values, "
+        "the model has to guess them."
     )
     known = _TYPES | {f"list[{literal}]": {"type": "array", "items": enum}}
     wanted = {f"p{n}": name for n, name in enumerate(case.rng.sample(list(known), len(known)))}
     found = _annotations(_parsed(lab, _tool({p: known[name] for p, name in wanted.items()})))
     assert found == wanted, (
-        "An array is `list[...]` of its items' type, at any depth. What has no type is `Any`."
+        "A type in PYTHON_TYPES gets its Python name. An array is `list[...]` of its items' type, "
+        "at any depth. What has no type is `Any`."
     )
     found = _annotations(_parsed(lab, _tool({"size": {"type": "integer", "enum": [1, 2]}})))
     assert found == {"size": "Literal[1, 2]"}, "An enum's numbers stay numbers. Use `repr`."

@@ -32,7 +32,11 @@ def prints(lab: Lab, case: Case) -> None:
     code = "rows = prices(shop='杭州')\nprint('总计', sum(rows))\nrows"
     found = _run(lab, code, {"prices": lambda shop: prices})
     assert (found["output"].strip(), found["failed"]) == (f"总计 {sum(prices)}", False), (
-        "The output is what the program printed, and not the value of its last line."
+        "This program is correct, but you report that it failed. It must be able to call "
+        '`functions`, and "failed" is True only after an error.'
+        if found["failed"]
+        else "The output is all that the program printed, and nothing else: not the value of its "
+        "last line."
     )
     assert _run(lab, "print(rows)")["failed"], "One program's variables reached the next."
 
@@ -67,11 +71,17 @@ def confined(lab: Lab, case: Case) -> None:
 def limited(lab: Lab, case: Case) -> None:
     found = _run(lab, "for n in range(20_000_000): pass", seconds=0.02)
     assert found["failed"] and found["output"].strip(), (
-        'A long loop ran to its end. Set `max_feed_duration_secs` from limits["seconds"].'
+        "The program was stopped, but the output is empty. Tell the model why it failed."
+        if found["failed"]
+        else "A long loop was not reported as failed. Set `max_feed_duration_secs` from "
+        'limits["seconds"].'
     )
     found = _run(lab, "big = 'x' * 30_000_000", bytes=10_000_000)
     assert found["failed"] and "memory" in found["output"].lower(), (
-        'A huge string was allowed. Set `max_memory` from limits["bytes"].'
+        "The program was stopped, but the output does not say that memory ran out. Pass on the "
+        "error's text."
+        if found["failed"]
+        else 'A huge string was allowed. Set `max_memory` from limits["bytes"].'
     )
     calls: list[None] = []
     most = case.rng.randint(10, 30)
@@ -99,7 +109,8 @@ def cut(lab: Lab, case: Case) -> None:
         'One `print(data)` would fill the window. Cut to limits["characters"], plus a short notice.'
     )
     assert "a" * most in found["output"] and not found["failed"], (
-        "Keep the start of long output. A program that prints too much has not failed."
+        'Keep the start of long output: a full limits["characters"] of it, not counting the '
+        "notice. A program that prints too much has not failed."
     )
     assert "[cut" in found["output"], 'A cut must say that it is one: add a notice with "[cut".'
     found = _run(lab, "for n in range(11): print('a' * 1_000_000)", characters=most)

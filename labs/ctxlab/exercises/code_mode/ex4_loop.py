@@ -86,8 +86,10 @@ def answers_calls(lab: Lab, case: Case) -> None:
     error = raised(lab.solve, api.thin_client(), MODEL, "Be exact.", "What is it?", _echo)
     refusals = " ".join(refusal.message for refusal in api.errors)
     assert not refusals, (
-        "Append the reply, then one user message with a result for every call in it. "
-        f"The API said: {refusals}"
+        "Append the reply, then one user message with a result for every call in it. The API said: "
+        f"{refusals}"
+        if len(api.log) > 1
+        else f"The API refused your first request. It said: {refusals}"
     )
     answer = lab.solve(api.thin_client(), MODEL, "Be exact.", "What is it?", _echo)
     results = list(blocks_in(api.log[-1].request["messages"], "tool_result"))
@@ -100,7 +102,9 @@ def answers_calls(lab: Lab, case: Case) -> None:
     assert "Let me see." in str(api.log[-1].request["messages"]), (
         "Send the whole reply back, and not only its calls. The rest is the model's reasoning."
     )
-    assert answer == f"It is {codes[0]}", "Return all the text of the last reply, joined."
+    assert answer == f"It is {codes[0]}", (
+        "Return all the text of the last reply, joined with nothing between the pieces."
+    )
 
 
 @exercise.criterion("A model that never finishes is stopped after `max_requests`", cases=1)

@@ -134,9 +134,16 @@ def errors(lab: Lab, case: Case) -> None:
 def stops(lab: Lab, case: Case) -> None:
     scene, most = _Scene(case, [1] * 12), case.rng.randint(2, 6)
     messages = scene.play(lab, most)
-    assert len(scene.api.responses) == most, "This model keeps calling. Stop after `max_steps`."
+    assert len(scene.api.responses) == most, (
+        "This model keeps calling. Stop after `max_steps`."
+        if len(scene.api.responses) > most
+        else "You stopped early. While the model keeps calling, send `max_steps` requests in all."
+    )
     scene.assert_whole(messages)
     scene = _Scene(case, [1])
     assert leaves_unchanged(
         lab.agent_loop, scene.api.thin_client(), scene.request, scene.run_tool
-    ), 'You appended to the caller\'s own list. Start from `list(request["messages"])`.'
+    ), (
+        "You changed the request that you were given. Do not append to the caller's own list of "
+        "messages, and do not assign to a key of `request`."
+    )

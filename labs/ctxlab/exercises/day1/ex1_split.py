@@ -43,8 +43,8 @@ def mixed_messages(lab: Lab, case: Case) -> None:
     given = sample(case.rng, turns=1 + case.number, calls=1 + case.number, mixed=True)
     blocks = lab.split_request(given.request)
     assert len(blocks["history"]) >= len(given.blocks["history"]), (
-        "A message is missing. A user message can hold results and text: take out the results "
-        "and keep the rest."
+        "A message is missing. Only one that holds nothing but results is dropped. One with string "
+        "content stays, and so does the text of one that holds results and text."
     )
     assert list(blocks_in(blocks["history"])) == list(blocks_in(given.blocks["history"])), (
         "The history should keep every block that is not a result, in order."

@@ -38,7 +38,8 @@ def latin(lab: Lab, case: Case) -> None:
         if estimate == len(text)
         else "Too low. Divide by 3.5, and round up, not down or to the nearest."
         if estimate < expected
-        else "Too high, as if the string had quotes. Do not pass a string to `json.dumps`."
+        else "One too high. Measure a string without the quotes that `json.dumps` would add. "
+        "Count first, divide once, and round up only where there is a fraction."
         if estimate == ceil((len(text) + 2) / 3.5)
         else "Too high. Divide the number of characters by 3.5, and round up."
     )

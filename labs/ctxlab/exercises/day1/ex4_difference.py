@@ -121,5 +121,6 @@ def absent_parts(lab: Lab, case: Case) -> None:
         "This request has no system prompt, tools or results, so those rows are 0."
     )
     assert leaves_unchanged(lab.count_by_difference, MockAPI().thin_client(), _request(case)), (
-        "You emptied the results in the caller's own request. Build a copy to hollow out."
+        "You changed the request that you were given. Work on a copy, and remember that a shallow "
+        "copy shares its messages and blocks with the original."
     )

@@ -37,7 +37,8 @@ def signed_error(lab: Lab, case: Case) -> None:
     )
     errors = [round(verdicts[row]["error"], 6) for row in rows]
     assert errors == [percent / 100, -percent / 100, 0], (
-        "Give the error as a fraction of the count, which is the truth, and not of the estimate."
+        "Give the error as a fraction (0.25, not 25) of the count, which is the truth, and not of "
+        "the estimate."
     )
     assert [verdicts[row]["direction"] for row in rows] == ["over", "under", "exact"], (
         'The direction describes the estimate: "over" when it is too high, "exact" at no error.'
@@ -50,8 +51,11 @@ def pooled(lab: Lab, case: Case) -> None:
     pairs = [(2 * small, small), (2000 - small - shortfall, 2000 - small)]
     verdict = lab.judge_estimator(_samples({"history": pairs}))["history"]
     assert round(verdict["error"], 6) == (small - shortfall) / 2000, (
-        "Add up the estimates and the counts first, and divide once. A mean of each sample's "
-        "error lets a tiny request outvote a large one."
+        "Add up the estimates and the counts first, and divide once. A mean of each sample's error "
+        "lets a tiny request outvote a large one."
+        if verdict["error"] > 0
+        else "The error compares the sum of all the estimates with the sum of all the counts. Do "
+        "not round it."
     )
     assert verdict["direction"] == "under", "The direction is the sign of the pooled error."
 

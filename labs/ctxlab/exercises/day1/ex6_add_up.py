@@ -53,8 +53,8 @@ def overflow(lab: Lab, case: Case) -> None:
     assert found == turn, (
         "One turn early. Turns count from 1, not from 0."
         if found == turn - 1
-        else "Compare each request's size with the usable window, not with the whole window, and "
-        "report the first that is larger."
+        else "Report the first turn whose whole request, earlier turns included, is larger than "
+        "the usable window."
     )
     assert overflow_at(sizes[turn - 1]) == turn + 1, "A request that fits exactly does fit: use >."
     assert overflow_at(sizes[-1]) is None, "When every request fits, the turn is None."

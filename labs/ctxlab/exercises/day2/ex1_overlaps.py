@@ -56,7 +56,8 @@ def kinds(lab: Lab, case: Case) -> None:
             else "You missed a near copy in Chinese. It has no spaces to split on: use pairs of "
             "neighbouring characters as its terms."
             if form is chinese
-            else "You missed a near copy. Is THRESHOLD too strict?"
+            else "You missed a near copy. Print the similarity of these two: it should be high, "
+            "and at least THRESHOLD."
         )
         numbers = _found(lab, [rule, form.format(may, other)])
         assert numbers == {(0, 1): "conflict"}, "The same rule with different numbers conflicts."
@@ -93,12 +94,12 @@ def planted_pairs(lab: Lab, case: Case) -> None:
     english, chinese = (round(sum(found) / len(found), 3) for found in hits.values())
     case.note = f"English {english:.0%}, Chinese {chinese:.0%}"
     assert english >= LEAST_FOUND, (
-        "Too many English pairs are missed. People reword a rule when they repeat it: ignore "
-        "case and punctuation, and try a lower THRESHOLD."
+        "Too many English pairs are missed, or get the wrong kind. People reword a rule when they "
+        "repeat it: ignore case and punctuation, and try a lower THRESHOLD."
     )
     assert chinese >= LEAST_FOUND, (
-        "Too many Chinese pairs are missed. Whole clauses seldom match: use pairs of neighbouring "
-        "characters as terms, and try a lower THRESHOLD."
+        "Too many Chinese pairs are missed, or get the wrong kind. Whole clauses seldom match: use "
+        "pairs of neighbouring characters as terms, and try a lower THRESHOLD."
     )
 
 

@@ -75,8 +75,8 @@ def by_the_log(lab: Lab, case: Case) -> None:
     assert [actions[always], actions[borderline]] == ["keep", "keep"], (
         "Exactly `keep_share` of the tasks needed this rule, and that is enough: `>=`, not `>`."
         if just_under == "keep"
-        else "Keep a rule that at least `keep_share` of the tasks needed. Divide by the number of "
-        "tasks, not by the number of names in the log."
+        else "Keep a rule that at least `keep_share` of the tasks needed. That is the argument, "
+        "which may differ from KEEP_SHARE, and it is a share of the number of tasks."
     )
     assert all(str(reason or "").strip() for _, reason in verdicts.values()), "Give every reason."
     kept, deferred = (re.findall(r"\d+", verdicts[name][1]) for name in (borderline, seldom))

@@ -37,7 +37,10 @@ def _assembled(lab: Lab, given: list[Part], history: list[Message], say: str) ->
     assert say in latest, "The new message must hold the customer's words."
     sent = text_of(built["system"]) + latest
     assert all(sent.count(part["text"]) == 1 for part in given if part["text"]), (
-        "Send every part, once. Leaving the clock out is cheap, but then the agent has no clock."
+        "A part is sent more than once. Each belongs in one place only."
+        if any(sent.count(part["text"]) > 1 for part in given if part["text"])
+        else "A part is missing or changed. Send every one, the task parts too: without them the "
+        "agent has no clock."
     )
     return built
 
@@ -54,7 +57,7 @@ def placed(lab: Lab, case: Case) -> None:
         given = [part | {"text": ""} if part["layer"] == emptied else part for part in given]
     history = [user("Hello"), assistant("Hello! How can I help?")][: 2 * case.number]
     assert leaves_unchanged(lab.assemble, given, history, "Hi"), (
-        "You changed an argument. Build a new list of messages: `[*history, latest]`."
+        "You changed an argument. Leave `parts` and `history` as they are, and build new lists."
     )
     present = [part for part in given if part["text"] or case.number < 3]
     built = _assembled(lab, present, history, "Where is my order?")

@@ -130,13 +130,15 @@ def confined(lab: Lab, case: Case) -> None:
     def refused(skill: str, path: str) -> bool:
         return "ValueError" in raised(lab.read_skill, root, skill, path)
 
-    assert refused(name, "../../private/SKILL.md"), 'A path with ".." got out. Raise ValueError.'
+    assert refused(name, "../../private/SKILL.md"), (
+        'Raise ValueError for a path that leads out of the skill\'s folder with "..".'
+    )
     assert refused(name, str(private)), (
         "An absolute path got out: `folder / path` forgets the folder when `path` is absolute."
     )
     assert refused(name, f"../{name}-drafts/notes.md"), (
-        "A neighbour whose name begins the same got through. Compare paths with "
-        "`is_relative_to`, not strings with `startswith`."
+        "A file got through from a neighbouring folder whose name begins the same. It must be "
+        "inside this skill's own folder, not only inside `root`. Compare paths, not strings."
     )
     assert refused("../private", "SKILL.md") and refused(f"{name}-drafts", "notes.md"), (
         "The name is the model's input too. Raise ValueError unless it is one of the skills."

@@ -36,8 +36,8 @@ def _read(short: str) -> tuple[Any, list[str]]:
     """The data, and the paths that are declared as dropped."""
     found = re.fullmatch(r"(?s)(.*)\n\[Dropped: (.*)\]\s*", short)
     assert found, (
-        "A cut must say that it is one. End with a line `[Dropped: a, b.c]`, or the model will "
-        "take a missing field for an empty one."
+        "A cut must say that it is one, and this text has no last line `[Dropped: a, b.c]`. "
+        "`with_notice` adds it only if you give it dropped paths and the text gets shorter."
     )
     return json.loads(found[1]), sorted(path.strip() for path in found[2].split(","))
 
@@ -53,6 +53,8 @@ def top_level(lab: Lab, case: Case) -> None:
     kept, dropped = _read(lab.keep_fields(to_json(order), fields))
     assert "customer" not in kept, (
         '`customer_id` is not a field inside `customer`. A path goes on only after a ".".'
+        if set(kept) <= {*fields, "customer"}
+        else "Fields that are not listed are still there. Keep only the listed ones."
     )
     assert kept == {key: order[key] for key in fields[1:]}, (
         "Keep each listed field with all that is inside it, even if that is 0, null or empty. "

@@ -101,7 +101,7 @@ def round_trip(lab: Lab, case: Case) -> None:
         back = later.read_stored(reference, case.folder)
         assert back == result, (
             "The line endings have changed. Store and read bytes, not text."
-            if back.split() == result.split()
+            if back.split() == result.split() and back != result.strip()
             else "Store the whole result, and return exactly that."
         )
     assert later.cap_result(results[0], 300, case.folder) == shorts[0], (

@@ -95,9 +95,12 @@ def whole_batches(lab: Lab, case: Case) -> None:
         "You cleared results in the last message. The model has not read those yet."
     )
     few = _lookups(case, [1] * 4)
-    assert _changed(few, lab.clear_stale(few, 4, 1)) == [], (
+    cleared = _changed(few, lab.clear_stale(few, 4, 1))
+    assert cleared == [], (
         "Three results are read, and `keep` is 4, so none is stale. A slice to a negative number "
         "counts from the end: use `max(0, ...)`."
+        if cleared == [1, 2]
+        else "Three results are read, and `keep` is 4, so none is stale. Leave them all."
     )
     keep, batch = (1, 2) if case.number == 0 else (case.rng.randint(2, 3), case.rng.randint(3, 4))
     messages = _lookups(case, [1] * (keep + 2 * batch + 1))
@@ -127,7 +130,12 @@ def placeholders(lab: Lab, case: Case) -> None:
     calls = {call["id"]: call for call in blocks_in(messages, "tool_use")}
     for result in blocks_in(sent[:-1], "tool_result"):
         call, note = calls[result["tool_use_id"]], readable(result)
-        assert "cleared" in note.lower(), 'A cut must say that it is one. Use the word "cleared".'
+        assert "cleared" in note.lower(), (
+            "A stale result was not cleared. With a `keep` of 0 and a `batch` of 1, every result "
+            "that the model has read is stale."
+            if result in blocks_in(messages, "tool_result")
+            else 'A cut must say that it is one. Use the word "cleared".'
+        )
         assert call["name"] in note and call["input"]["order_id"] in note, (
             "A placeholder names the tool and the arguments of its own call, so that the model can "
             "make it again. Find the call by `tool_use_id`."

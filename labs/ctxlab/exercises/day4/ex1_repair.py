@@ -36,8 +36,8 @@ def _repaired(lab: Lab, messages: list[Message]) -> Any:
     )
     assert not why, f"The API refuses what you returned: {why}"
     assert _others(repaired)[: len(_others(messages))] == _others(messages), (
-        "Text or thinking was lost or changed. A message can hold a stray result and the user's "
-        "words: drop the result, not the message."
+        "Text or thinking was lost or changed. All of it stays, in order. Where a message also "
+        "holds a stray result, drop the result, not the message."
     )
     assert _calls(repaired) == _calls(messages), (
         "A call is gone. It may have run, so the model must still see it: answer it instead."

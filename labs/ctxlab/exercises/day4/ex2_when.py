@@ -58,8 +58,9 @@ def tiers(lab: Lab, case: Case) -> None:
             if abs(found - expected) <= 1
             else "Take the share of the usable window: the reply and the margin need their room."
             if abs(found - window * per_cent // 100) <= 1
-            else f"A window of {window:,} compacts above {per_cent}% of its usable part. Use the "
-            "first tier that the whole window does not exceed."
+            else f"A window of {window:,} compacts above {per_cent}% of its usable part. The "
+            "tier is the first that the whole window does not exceed, and the usable part is what "
+            "both the reserve and the margin leave."
         )
 
 
@@ -71,7 +72,8 @@ def by_size(lab: Lab, case: Case) -> None:
     assert not api.errors, f"The API refused your count: {api.errors[0]}"
     assert not api.responses, "`messages.create` is billed. `messages.count_tokens` is free."
     assert not _decides(lab, chat, 32_000, reserve=1000), (
-        "This chat has many turns and few tokens. Decide by its size, not by its turn count."
+        "This chat is far below the trigger, so it needs no compaction. Decide by its size, not by "
+        "its turn count, and compact only above the trigger."
     )
     assert _decides(lab, chat, 32_000, reserve=31_500), (
         "This request asks for a reply that fills the window. Its `max_tokens` is the reserve."

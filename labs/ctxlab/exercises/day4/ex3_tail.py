@@ -43,6 +43,9 @@ def _try(lab: Lab, given: Sample, cut: int, budget: int) -> None:
     assert not why, (
         "The tail holds a result without its call. Cut only where no call is waiting, and carry "
         f"over the user's words without the results beside them. The API said: {why}"
+        if "unexpected `tool_use_id`" in why
+        else "The API refuses your tail. Return the head first and the tail second. The tail is "
+        f"the user's words from before the cut, then every message after it. The API said: {why}"
     )
     assert all(pair in as_read(tail) for pair in as_read([*given.request.values()])), (
         "The user's words in this turn are not all in the tail. The turn starts at the last user "

@@ -61,10 +61,12 @@ def _edited(edit: Callable[[str], str]) -> Script:
 def asks_once(lab: Lab, case: Case) -> None:
     messages = _visit(order_id(case.rng))
     api = MockAPI(ten_field_script)
-    raised(lab.summarise, api.thin_client(), SMALL_MODEL, messages)
+    errors = raised(lab.summarise, api.thin_client(), SMALL_MODEL, messages)
     assert not api.errors, f"The API refused your request: {api.errors[0]}"
     assert [reply["model"] for reply in api.responses] == [SMALL_MODEL], (
-        "Send one request, to the model that you are given."
+        f"Your code raised {errors[0]} before it sent a request. Call it yourself to see where."
+        if errors and not api.log
+        else "Send one request, to the model that you are given."
     )
     sent = api.log[0].request
     assert (len(sent["messages"]), sent["max_tokens"]) == (1, 4000), (

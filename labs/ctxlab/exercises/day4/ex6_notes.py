@@ -42,7 +42,8 @@ def one_line_a_fact(lab: Lab, case: Case) -> None:
         "code, and one order can have two fields."
     )
     assert all(0 < len(reply) <= 100 and other not in reply for reply in replies[3:]), (
-        "The confirmation goes into the history, so keep it short. Do not echo the other notes."
+        "Return a confirmation of 1 to 100 characters, since it goes into the history. Do not echo "
+        "the other notes."
     )
 
 
@@ -51,7 +52,10 @@ def in_the_file(lab: Lab, case: Case) -> None:
     path, copy, order = case.folder / "notes", case.folder / "copy", order_id(case.rng)
     assert lab.read_notes(path).strip(), "There are no notes yet. Say so in words."
     lab.write_note(path, order, "status", "delivered")
-    assert path.is_file(), "Nothing is at `path`. A variable is lost when the process ends."
+    assert path.is_file(), (
+        "There is no file at `path`. Write the notes to exactly that path: what a variable holds "
+        "is lost when the process ends."
+    )
     copyfile(path, copy)
     assert order in lab.read_notes(copy), "Read the notes from the file at `path`, every time."
     assert order not in lab.read_notes(case.folder / "other"), (

@@ -35,12 +35,18 @@ def own_context(lab: Lab, case: Case) -> None:
             MockAPI(log_reader_script),
             Investigation(f"{case.seed}/{orders}", orders, lines=2),
         )
-        raised(_delegated, lab, api, job)
+        errors = raised(_delegated, lab, api, job)
         assert not api.errors, (
             "The API refused a request. Append the whole reply, then one user message with a "
             f"result for each of its calls. It said: {api.errors[0]}"
+            if len(api.log) > 1
+            else f"The API refused the child's first request. It said: {api.errors[0]}"
         )
-        assert api.log, "Send the task with `client`."
+        assert api.log, (
+            f"Your code raised {errors[0]} before it sent a request. Call it yourself to see where."
+            if errors
+            else "Send the task with `client`."
+        )
         first = api.log[0].request
         assert [text_of(message["content"]) for message in first["messages"]] == [job.task], (
             "The child's first request holds the task, and nothing from any other conversation."

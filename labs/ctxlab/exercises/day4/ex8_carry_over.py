@@ -62,13 +62,11 @@ def _keeps_tool_facts(lab: Lab, case: Case, visit: Visit, least: float) -> None:
     kept = len(visit.fetched) - len(gone)
     case.note = f"{kept} of {len(visit.fetched)}, in {count_text(notes)} of {visit.room} tokens"
     assert kept >= least * len(visit.fetched), (
-        f"Too few tool facts are left. One that is lost is {gone[0]}. "
-        + (
-            "Your notes fill their room, so read them: which lines will no later turn need?"
-            if count_text(notes) > 0.9 * visit.room
-            else "There is room to spare. Write each fact with its order and its field's name, "
-            "and carry your earlier notes forward."
-        )
+        f"Too few tool facts are left. One that is lost is {gone[0]}. Your notes fill their room, "
+        "so read them: which lines will no later turn need?"
+        if count_text(notes) > 0.9 * visit.room
+        else f"Too few tool facts are left. One that is lost is {gone[0]}. There is room to spare. "
+        "Write each fact with its order and its field's name, and carry your earlier notes forward."
     )
     assert not outdated(notes, visit.corrections), (
         "An old value is the last word on its subject. Drop it, or put its correction after it."

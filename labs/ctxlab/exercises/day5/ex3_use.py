@@ -57,8 +57,9 @@ def whole_prompt(lab: Lab, case: Case) -> None:
     found = lab.occupancy([usage | {"output_tokens": 90} for usage in usages], window)
     expected = [round(size / window, 6) for size in (old + 4, old + new + plain)]
     assert [round(share, 6) for share in found] == expected, (
-        "`input_tokens` is only the uncached part. The prompt is that, plus what was read from "
-        "the cache, plus what was written to it. The output is not part of it."
+        "Give the whole prompt as a fraction of the window, not rounded. `input_tokens` is only "
+        "the uncached part: add what was read from the cache and what was written to it, but not "
+        "the output."
     )
 
 
@@ -69,8 +70,11 @@ def by_later_use(lab: Lab, case: Case) -> None:
     share = round(lab.usefulness(order.full, order.full, later, count)["share"], 6)
     assert share == order.share(0), (
         "Weigh the pieces with `count`: a long piece takes more room than a short one."
-        if 0 < share < 1
+        if share == round(1 / 3, 6)
         else "One piece of the three is used. Judge each piece by the values that it holds."
+        if share in (0, 1)
+        else "The share is the tokens of the used pieces over those of all the pieces, both "
+        "measured with `count`. Give it as a fraction, not rounded."
     )
     later.append(assistant([tool_use("t2", "open_carrier_claim", {"number": order.parcel})]))
     share = round(lab.usefulness(order.full, order.full, later, count)["share"], 6)

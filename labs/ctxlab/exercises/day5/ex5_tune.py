@@ -69,8 +69,8 @@ def one_at_a_time(lab: Lab, case: Case) -> None:
         "overlap, so what one saves alone says little."
     )
     assert [round(100 * step["actual"], 6) for step in tuned["steps"]] == savings, (
-        "`actual` is the share of the current bill that was saved: not of the first bill, and not "
-        "of the tokens."
+        "`actual` is the fraction of the current bill that was saved: not of the first bill, and "
+        "not of the tokens. Do not round it. Both lists below are multiplied by 100."
     )
     guesses = sorted((change["expected"] for change in trials.changes), reverse=True)
     assert [step["expected"] for step in tuned["steps"]] == guesses, "Copy each `expected`."

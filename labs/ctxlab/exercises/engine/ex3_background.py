@@ -51,9 +51,10 @@ def manual(lab: Lab, case: Case) -> None:
         said = host.say("a", "/compact")
         assert said == "Compacted.", "Compact at once, and return True when you have."
         after, tail = harness.engine.assemble("a"), 2 * (harness.room // 4)
-        assert harness.faults() == ([], []), (
+        lost, extra = harness.faults()
+        assert (lost, extra) == ([], []), (
             "The second summary lost the first. Summarise `as_messages(session.summary, old)`."
-            if round_
+            if round_ and lost
             else "Each message should be in the summary or in the tail, and in only one of them."
         )
         assert after[1:] == before[-tail:], "Replace just `old_turns`. The tail stays as it was."
@@ -83,7 +84,10 @@ def spawns(lab: Lab, case: Case) -> None:
     )
     harness.run_jobs()
     assert len(harness.engine.assemble("a")) < harness.room, "The job should compact the session."
-    assert harness.faults() == ([], []), "A turn that came while the job was waiting has been lost."
+    assert harness.faults() == ([], []), (
+        "A turn came while the job was waiting. After the job, each message should be in the "
+        "summary or in the tail, and in only one of them."
+    )
 
 
 @exercise.criterion("A job starts only above the threshold, and the summary is counted", cases=1)
@@ -135,8 +139,8 @@ def quick_job(lab: Lab, case: Case) -> None:
     harness.talk(harness.room)
     harness.engine.after_turn("a")
     assert len(harness.jobs) == 1, (
-        "A quick job cleared the flag before you set it, so it stays set for ever. Set it "
-        "before you spawn."
+        "The first job has ended, so exactly one new job should start. Every job clears the flag "
+        "when it ends. That may be before `spawn` returns, so set the flag before you spawn."
     )
 
 

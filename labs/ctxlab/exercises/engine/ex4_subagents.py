@@ -101,7 +101,7 @@ def apart(lab: Lab, case: Case) -> None:
     harness.open("b")
     error = raised(harness.engine.before_subagent, "a", "b", "<task>")
     assert "ValueError" in error and harness.faults("b") == ([], []), (
-        "The child's id was in use, and that conversation is gone. Raise ValueError first."
+        "The child's id is in use. Raise ValueError, and leave that conversation as it was."
     )
     for parent, child in (("b", "child"), ("a", "b")):
         error = raised(harness.engine.after_subagent, parent, child)

@@ -50,7 +50,10 @@ def running(lab: Lab, case: Case) -> None:
     bar, name = lab.StatusBar("a", _WINDOW), case.rng.choice(["get_order", "track", "search"])
     bar.update(_tool("start", "t1", name=name))
     line = bar.update(_tool("start", "t2", name=name))
-    assert line.count(name) == 2, "Two calls are running. Keep them by id, not by name."
+    assert line.count(name) == 2, (
+        "Two calls of this tool are running, so its name appears twice. `self.running` holds the "
+        "name of each call, by its id."
+    )
     line = bar.update(_tool("end", "t1"))
     assert line.count(name) == 1, "One call has ended and one is still running."
     line = bar.update(_tool("end", "t2"))

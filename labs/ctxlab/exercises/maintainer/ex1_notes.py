@@ -37,8 +37,8 @@ def whole_or_not(lab: Lab, case: Case) -> None:
     before = safe_files.inode(case.folder, path.name)
     notes.save(path, text)
     assert safe_files.inode(case.folder, path.name) != before, (
-        "You wrote into the note itself, so a crash could leave half of it. Write another file "
-        "in the same folder, then rename that over the note."
+        "The note's file was not replaced. Never write into the note itself, since a crash could "
+        "leave half of it. Write another file in the same folder, then rename that over the note."
     )
     assert notes.read(name)["body"] == text, "The file should hold the text, as UTF-8."
     # A lone surrogate cannot be encoded, so this write fails after its file has been opened.

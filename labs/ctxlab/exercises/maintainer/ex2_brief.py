@@ -50,8 +50,8 @@ def capped(lab: Lab, case: Case) -> None:
     lines = lab.brief(_mixed(case, notes), limit)
     assert lines[:limit] == list(map(as_line, notes[:limit])), "Sort first, then take `limit`."
     assert lines[limit:] == [more_notes(extra + 1)], (
-        "After `limit` notes comes one line, `more_notes(n)`. A model cannot search for what it "
-        "does not know is there."
+        "After `limit` notes comes one line, `more_notes(n)`, where n counts the notes that do not "
+        "appear. A model cannot search for what it does not know is there."
     )
     assert lab.brief([], limit) == [], "With no notes there are no lines."
 

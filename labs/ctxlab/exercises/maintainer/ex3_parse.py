@@ -109,7 +109,9 @@ def unlisted(lab: Lab, case: Case) -> None:
             "This flag is not listed for this program, so refuse it. Check every letter of joined "
             "switches, and every word, wherever it stands."
         )
-        assert flag in _reason(lab, f"{start} {flag} {file}"), "Name the flag that you refuse."
+        assert flag in _reason(lab, f"{start} {flag} {file}"), (
+            "Name the flag that you refuse, as the whole word that was typed."
+        )
     for start in ("find . -names", "grep x --include-from", "tail -nf", "head -n5"):
         assert _refuses(lab, f"{start} {file} {file}"), (
             "This flag only starts like a listed one. A valued flag must match as a whole word."

@@ -48,7 +48,8 @@ class _Repository:
 def no_way_out(lab: Lab, case: Case) -> None:
     repo = _Repository(lab, case)
     assert repo.refuses("ls ..") and repo.refuses(f"ls {repo.src}/../.."), (
-        "`..` led out of the root. Resolve the path, and raise ValueError."
+        "Raise ValueError for a path that leads out of the root with `..`. Resolve it before you "
+        "judge it."
     )
     assert repo.refuses(f"cat ../{repo.keys}/key.txt"), (
         "That folder's name only starts like the root's. Compare paths, not strings."

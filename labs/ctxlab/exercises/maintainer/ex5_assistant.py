@@ -86,7 +86,12 @@ def refusals(lab: Lab, case: Case) -> None:
         "The API refused your request. Send back the reply's content, then one message with a "
         f"result for every call. It said: {api.errors[0]}"
     )
-    assert not errors, "A refused command ended the run. Catch it, and tell the model why."
+    assert not errors, (
+        "A refused command ended the run. Catch it, and tell the model why."
+        if "ValueError" in errors
+        else f"Your code raised {errors[0]} after a reply that holds text and two calls. Run it on "
+        "such a reply to see where."
+    )
     results = {
         b["tool_use_id"]: b for b in blocks_in(api.log[-1].request["messages"], "tool_result")
     }

@@ -24,8 +24,12 @@ def ranks(lab: Lab, case: Case) -> None:
         memory, f"My {good} has a crack.", f"A {good}.", f"A {other}.", *_CHATTER
     )
     question = f"refund crack {good}"
-    assert ids(memory.search(question)) == [both, one], (
-        "No message holds every word of a question. Join the terms with OR: a space means AND."
+    found = ids(memory.search(question))
+    assert found == [both, one], (
+        "Return every entry that holds any of the query's terms, and no other, the best first."
+        if found
+        else "Nothing was found. No message holds every word of this question, so any one term "
+        "must be enough. In an expression, a space means AND."
     )
     assert ids(memory.search(question, 1)) == [both], "Pass `k` on as the limit."
 

@@ -40,7 +40,8 @@ def cosine(lab: Lab, case: Case) -> None:
     vectors = {"near": (0.1, 0.01), "middling": (3, 2), "far but long": (scale, 2 * scale)}
     found = _similar(lab, case, dict(vectors), k=2 + case.number)
     assert found == list(vectors)[: 2 + case.number], (
-        "The longest vector won. Divide each dot product by the two lengths."
+        "The worst match came first, and it is also the longest vector. Divide each dot product by "
+        "the two lengths, and put the highest cosine first."
         if found[:1] == ["far but long"]
         else "Return the k entries with the highest cosine, best first."
     )
@@ -85,7 +86,8 @@ def zero(lab: Lab, case: Case) -> None:
     else:
         found = _similar(lab, case, dict(vectors), floor=-0.5)
         assert found == list(vectors), (
-            "Dividing by a length of 0 gives NaN, which spoils a sort. Make that cosine 0."
+            "This floor is below 0, so all three entries are above it. A vector of zeros has a "
+            "cosine of 0: do not skip it, and do not divide by its length, which gives NaN."
         )
 
 

@@ -96,7 +96,8 @@ def recalls(lab: Lab, case: Case) -> None:
     recalled = {9: size, 4: 9 * size, 7: 2 * size, 2: size, 1: size}
     found = _chosen(lab, 4 * size, [], {9: size}, recalled)
     assert sorted(found) == [2, 7, 9], (
-        "Go on past an entry that is too large, and do not pay twice for one that is in the tail."
+        "Take `recalled` in the order given, within all that is left of the budget. Go on past an "
+        "entry that is too large, and do not pay twice for one that is in the tail."
     )
     assert found == [2, 7, 9], "Sort by id, so that a correction comes after what it corrects."
     found = _chosen(lab, 4 * size, [], {}, {10: size, 9: size})
