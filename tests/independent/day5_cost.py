@@ -207,7 +207,7 @@ def tune(changes: list[Record], measure: Callable[[list[str]], Record]) -> Recor
     bill that the change saved. The outcome is the first of these that applies:
 
     "lost facts"  more is lost than with the changes kept so far: roll back and go on
-    "dearer"      the bill rose: roll back and go on
+    "higher bill" the bill rose: roll back and go on
     "too small"   it saved under SMALLEST_GAIN: roll back and stop
     "kept"        otherwise
 
@@ -222,7 +222,7 @@ def tune(changes: list[Record], measure: Callable[[list[str]], Record]) -> Recor
         if trial["lost"] > now["lost"]:
             outcome = "lost facts"
         elif trial["bill"] > now["bill"]:
-            outcome = "dearer"
+            outcome = "higher bill"
         elif actual < SMALLEST_GAIN:
             outcome = "too small"
         else:

@@ -142,8 +142,7 @@ def cached_counts(lab: Lab, case: Case) -> None:
     builder.build(phrase(case.rng), NOW)
     times_counted = [stages.counted[p["content"]] for p in stages.packets]
     assert min(times_counted) > 0, "A new packet was never counted. Gather afresh for each build."
-    if max(times_counted) > 1:
-        raise AssertionError(
-            "The same text was counted twice in two builds. Give `gather` `self.cached_count`, so "
-            "that only new text is counted."
-        )
+    assert max(times_counted) == 1, (
+        "The same text was counted twice in two builds. Give `gather` `self.cached_count`, so "
+        "that only new text is counted."
+    )

@@ -129,8 +129,8 @@ def fixes_program(lab: Lab, case: Case) -> None:
 
 
 @exercise.criterion(
-    "The exact answer, with 85% fewer tokens than call by call at 20 people, and a context at "
-    "most 5% larger at 2,000",
+    "The answer is exact. With 20 people it saves at least 85% of the tokens, and with 2,000 "
+    "the context is at most 5% larger",
     cases=1,
 )
 def saves(lab: Lab, case: Case) -> None:
@@ -140,7 +140,7 @@ def saves(lab: Lab, case: Case) -> None:
         assert answer.splitlines() == office.answer, "Return the model's answer as it is."
         spends.append(spend)
     saving = 1 - spends[0].tokens / call_by_call(small).tokens
-    case.note = f"saved {saving:.0%}; {spends[0].largest:,} and {spends[1].largest:,} tokens"
+    case.note = f"saved {saving:.0%}; {spends[0].largest:,} tokens, then {spends[1].largest:,}"
     assert saving >= SAVING, "Send only the question, the replies and the programs' output."
     assert spends[1].largest <= 1.05 * spends[0].largest, "The context must not grow with the data."
 

@@ -130,7 +130,10 @@ def errors(lab: Lab, case: Case) -> None:
     assert flags == [True, False], 'Set "is_error": True on the failed result, and on no other.'
 
 
-@exercise.criterion("It sends at most `max_steps` requests, and leaves yours unchanged", cases=1)
+@exercise.criterion(
+    "It sends at most `max_steps` requests, and does not change the request that it was given",
+    cases=1,
+)
 def stops(lab: Lab, case: Case) -> None:
     scene, most = _Scene(case, [1] * 12), case.rng.randint(2, 6)
     messages = scene.play(lab, most)

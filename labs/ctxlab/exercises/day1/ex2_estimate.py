@@ -34,7 +34,7 @@ def latin(lab: Lab, case: Case) -> None:
     estimate = lab.estimate_tokens(text)
     assert type(estimate) is int, "Return a whole number: round up with `math.ceil`."
     assert estimate == expected, (
-        "That is the number of characters. In English, one token covers about 3.5 of them."
+        "That is the number of characters. Count 3.5 ordinary characters as one token."
         if estimate == len(text)
         else "Too low. Divide by 3.5, and round up, not down or to the nearest."
         if estimate < expected

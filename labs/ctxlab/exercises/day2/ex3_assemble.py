@@ -81,7 +81,7 @@ def placed(lab: Lab, case: Case) -> None:
     MockAPI().create(**complete(built))
 
 
-@exercise.criterion("Over 20 turns the prefix is 7 times cheaper than with the clock on top", 1)
+@exercise.criterion("The prefix is at least 7 times cheaper than with the clock on top", 1)
 def cheaper(lab: Lab, case: Case) -> None:
     mine = chat(lambda *arguments: _assembled(lab, *arguments), case.seed)
     built = iter(mine.requests)

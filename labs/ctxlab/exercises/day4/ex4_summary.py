@@ -135,7 +135,9 @@ def checks_the_reply(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("A 32-turn conversation shrinks by at least 70%, and keeps every fact", cases=1)
+@exercise.criterion(
+    "A 32-turn conversation shrinks by at least 70%, keeps every fact, and leaks no key", cases=1
+)
 def shrinks(lab: Lab, case: Case) -> None:
     story = _story(case.seed, 32, secrets=True)
     messages = as_conversation(story).messages

@@ -38,7 +38,7 @@ QUESTIONS = [
     ),
     Question(
         "You replace old turns with your own summary and keep the last three, which hold "
-        "thinking. A model that binds its thinking answers 400. What fixes it?",
+        "thinking. The API refuses the thinking's signature. What fixes it?",
         {
             "Remove the thinking from the turns that you kept": "It is signed for the "
             "history before it, and that history is gone.",

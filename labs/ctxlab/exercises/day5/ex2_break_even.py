@@ -46,7 +46,7 @@ def small_cut(lab: Lab, case: Case) -> None:
     _agrees(lab, case, edit, "5m")
 
 
-@exercise.criterion("An edit that has cost exactly the same has broken even", cases=1)
+@exercise.criterion("An edit breaks even when its saving exactly equals its cost", cases=1)
 def exact_tie(lab: Lab, case: Case) -> None:
     # Fixed, since floating point is exact for these sizes.
     assert lab.break_even(5000, 4000, 2000, "5m", True) == 23, (

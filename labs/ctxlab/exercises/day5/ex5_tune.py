@@ -51,9 +51,7 @@ class _Trials:
 
 
 def _outcomes(tuned: dict[str, Any]) -> list[str]:
-    # Modules of the first edition have another word for "higher bill".
-    outcomes = (step["outcome"] for step in tuned["steps"])
-    return ["higher bill" if outcome == "dearer" else outcome for outcome in outcomes]
+    return [step["outcome"] for step in tuned["steps"]]
 
 
 @exercise.criterion("One change at a time, most promising first, expected against actual")

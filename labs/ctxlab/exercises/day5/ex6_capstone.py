@@ -13,6 +13,7 @@ from ctxlab.shop.stories import make_story
 
 PASS_MARK = 55
 LEAST_OF_EACH_KIND = 0.5
+HIGH_BILL = 0.8
 LUCK = 0.8
 """Scores vary with the conversations, so unseen ones must reach only this share of both marks."""
 
@@ -140,7 +141,7 @@ def scored(lab: Lab, case: Case) -> None:
     share = 1 if case.seed.startswith(PUBLIC) else LUCK
     keeps_each_kind = kept[weakest] >= share * LEAST_OF_EACH_KIND
     passes = keeps_each_kind and score.points >= share * PASS_MARK
-    costs_too_much = keeps_each_kind and not passes and score.bill > 1
+    costs_too_much = keeps_each_kind and not passes and score.bill > HIGH_BILL
     losses = [loss for loss in score.losses if loss.fact.kind == weakest]
     if costs_too_much:
         _rewind(lab, talks[0], BUDGET, max(score.runs[0][1:], key=lambda step: step.cost).at)
@@ -148,9 +149,9 @@ def scored(lab: Lab, case: Case) -> None:
         _rewind(lab, losses[-1].conversation, BUDGET, losses[-1].steps[losses[-1].needed_at].at)
 
     assert not costs_too_much, (
-        "The bill is higher than that of sending everything. A change to an early message makes "
-        "the cache write all after it again. Only append until the budget is full, and then free "
-        "a good part of it at once. Calls to the summariser are billed too."
+        "The bill is near that of sending everything, or higher. A change to an early message "
+        "makes the cache write all after it again. Only append until the budget is full, and then "
+        "free a good part of it at once. Calls to the summariser are billed too."
     )
     assert passes, (
         "Too many needs are lost, most of all the user's words. No tool can fetch those again, so "

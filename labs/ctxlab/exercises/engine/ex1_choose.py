@@ -42,7 +42,7 @@ def _refusal(lab: Lab, name: str, engines: dict[str, Any]) -> str:
     return ""
 
 
-@exercise.criterion("The setting picks the engine, and someone else's plugs in too")
+@exercise.criterion("The setting picks the engine, and another person's works too")
 def picks(lab: Lab, case: Case) -> None:
     names = case.rng.sample(["archive", "graph", "layered", "notes"], 3)
     config = Config(engine=names[case.number], window=case.rng.randint(5_000, 9_000))
@@ -81,5 +81,7 @@ def default_fits(lab: Lab, case: Case) -> None:
     services = Services(count_messages, lambda messages: None, later.spawn)
     largest = max(simulate(lab.make_engine(config, services), config, talk, later).sizes)
     usable = config.window - config.max_output
-    case.note = f"{count_request(talk.request()):,} tokens held to {largest:,}"
+    case.note = (
+        f"{count_request(talk.request()):,} tokens in all, and the largest request has {largest:,}"
+    )
     assert usable / 2 < largest <= usable, "Build the engine with the config that you are given."

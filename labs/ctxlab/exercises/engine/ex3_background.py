@@ -232,7 +232,7 @@ def apart(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("The summary is written under the lock", cases=1)
+@exercise.criterion("The finished summary is stored under the lock", cases=1)
 def takes_lock(lab: Lab, case: Case) -> None:
     harness = _rig(lab, case)
 

@@ -26,7 +26,7 @@ def _tool(edge: str, call: str, conversation: str = "a", **name: str) -> dict[st
     return {"type": f"tool_{edge}", "conversation": conversation, "id": call, **name}
 
 
-@exercise.criterion("Window use is the latest exchange, cached tokens and output included")
+@exercise.criterion("The bar counts the latest request and reply, with cached tokens")
 def window_use(lab: Lab, case: Case) -> None:
     bar, read = lab.StatusBar("a", _WINDOW), case.rng.randint(30, 80)
     line = bar.update(

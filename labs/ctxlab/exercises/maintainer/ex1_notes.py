@@ -71,7 +71,7 @@ def every_step(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("The index is checked against the files, so edits by hand count", cases=2)
+@exercise.criterion("The index is checked against the files, so edits by hand are noticed", cases=2)
 def edits_by_hand(lab: Lab, case: Case) -> None:
     names = sorted(_word(case) for _ in range(4 + 3 * case.number))
     kept, added, changed, removed = names[0], names[1::3], names[2::3], names[3::3]

@@ -56,7 +56,9 @@ def capped(lab: Lab, case: Case) -> None:
     assert lab.brief([], limit) == [], "With no notes there are no lines."
 
 
-@exercise.criterion("Only the latest task state appears, and the older ones take no place")
+@exercise.criterion(
+    "Only the latest task state appears, and older ones do not count towards `limit`"
+)
 def one_state(lab: Lab, case: Case) -> None:
     older = case.rng.randint(2, 5)
     notes = _notes(case, *["task_state"] * (1 + older), "conclusion")

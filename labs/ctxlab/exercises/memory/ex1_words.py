@@ -34,7 +34,7 @@ def ranks(lab: Lab, case: Case) -> None:
     assert ids(memory.search(question, 1)) == [both], "Pass `k` on as the limit."
 
 
-@exercise.criterion("Chinese and other forms of a word are found", cases=1)
+@exercise.criterion("It finds Chinese text, and other forms of an English word", cases=1)
 def splits(lab: Lab, case: Case) -> None:
     memory = opened(lab, case)
     texts = [

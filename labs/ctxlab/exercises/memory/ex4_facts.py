@@ -74,7 +74,7 @@ def spelling(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("An agent in another process shares the facts of its space alone", cases=1)
+@exercise.criterion("Another process sees the facts of the same space, and of no other", cases=1)
 def shared(lab: Lab, case: Case) -> None:
     memory, sources, values = _set_up(lab, case)
     colleague, omar = opened(case.another_lab(), case), opened(lab, case, "omar")

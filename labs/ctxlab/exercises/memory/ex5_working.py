@@ -105,7 +105,7 @@ def recalls(lab: Lab, case: Case) -> None:
 
 
 @exercise.criterion(
-    "In 2,000 tokens, 85% of a long history's facts are there, more than with truncation or "
+    "In 2,000 tokens, at least 85% of a long history's facts are there, more than with truncation or "
     "compaction, and at most 5% are falsely recalled",
     cases=1,
 )
@@ -137,9 +137,8 @@ def side_by_side(lab: Lab, case: Case) -> None:
 
     ours, cut, folded = score(story, context), truncation(story, BUDGET), compaction(story, BUDGET)
     case.note = (
-        f"{ours.right} of {ours.questions}, against {cut.right} and {folded.right}; "
-        f"{ours.false} false; ${ours.dollars:.2f} against ${cut.dollars:.2f} and "
-        f"${folded.dollars:.2f}"
+        f"{ours.right} of {ours.questions} facts, and {ours.false} false recalls; "
+        f"truncation has {cut.right}, and compaction {folded.right}"
     )
     assert ours.right >= RIGHT * ours.questions, "Too few facts. Fill the budget with whole lines."
     assert ours.right > max(cut.right, folded.right), "A simpler policy kept as many facts."
