@@ -71,17 +71,32 @@ def start(folder, **options):
     return server(["ctxlab", "start", "."], folder, **options)
 
 
+def wait_until(page, condition, argument=None):
+    """Playwright's own selectors are scripts, and would keep a core busy on a page this large."""
+    page.wait_for_function(condition, arg=argument, polling=200)
+
+
+def wait_for_count(page, selector, count):
+    """Of the elements that are on show."""
+    shown = "[...document.querySelectorAll(selector)].filter(node => node.checkVisibility())"
+    wait_until(page, f"([selector, count]) => {shown}.length == count", [selector, count])
+
+
 def menu(page, name, item):
-    page.get_by_role("menuitem", name=name, exact=True).click()
+    page.locator(".lm-MenuBar").get_by_text(name, exact=True).click()
     page.locator(".lm-Menu").get_by_text(item, exact=True).click()
 
 
 def wait_for_kernel(page):
-    expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
+    wait_until(page, "document.querySelector('#jp-main-statusbar')?.textContent.includes('| Idle')")
 
 
 def run_all(page, ends_with="points on the public cases"):
     wait_for_kernel(page)
     menu(page, "Run", "Run All Cells")
-    expect(page.locator(".jp-OutputArea", has_text=ends_with)).to_be_attached()
-    expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(0)
+    has_finished = """end => {
+        const has = (selector, text) =>
+            [...document.querySelectorAll(selector)].some(node => node.textContent.includes(text));
+        return !has(".jp-InputPrompt", "*") && has(".jp-OutputArea", end);
+    }"""
+    wait_until(page, has_finished, ends_with)

@@ -1,11 +1,16 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from ctxgrade.classroom.folder import Classroom, create
+from ctxgrade.isolation.sandbox import Sandbox, obstacle
 from ctxgrade.nbgrader.course import Course
+from ctxlab.core.course import STARTER
+from ctxlab.seam.process import LocalProcess
+from ctxlab.workspace.definitions import imported_modules
 from tests.grader.support import environment
 
 settings.register_profile(
@@ -22,6 +27,9 @@ settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith("ANTHROPIC_") or name in ("MOCK", "CTXLAB_MODEL", "CTXLAB_CAP"):
         del os.environ[name]
+os.environ["ANTHROPIC_BASE_URL"] = "http://127.0.0.1:1"
+# The tests start hundreds of interpreters, and each would compile the package again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)
@@ -41,3 +49,14 @@ def new_class(tmp_path_factory):
         patch.setenv("PATH", environment()["PATH"])
         Course(Classroom(first)).master("day1")
     return lambda: shutil.copytree(first, tmp_path_factory.mktemp("copy") / "a class")
+
+
+@pytest.fixture(scope="session")
+def launch():
+    """The grader's workers where it can have them, as they start ten times as fast."""
+    if obstacle():
+        yield LocalProcess
+        return
+    starters = (path.read_text("utf-8") for path in STARTER.glob("*.py"))
+    with closing(Sandbox({name for text in starters for name in imported_modules(text)})) as box:
+        yield box

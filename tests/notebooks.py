@@ -19,6 +19,8 @@ def run_notebook(unit, folder, solutions, env=None, then=None):
     notebook.cells += [nbformat.v4.new_code_cell(then)] if then else []
     client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(folder)}})
     client.execute(env=os.environ | (env or {}))
+    errors = [o for o in outputs(notebook) if o.output_type == "error" or o.get("name") == "stderr"]
+    assert errors == []
     return notebook
 
 

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ctxlab.core.course import units
+
+CELLS = {cell.exercise: cell for unit in units() for cell in unit.graded_cells()}
 ROOT = Path(__file__).parents[1]
 
 

@@ -2,14 +2,17 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
 from ctxlab import transcripts
 from ctxlab.core.course import SOLUTIONS
+from ctxlab.messages import user
 from ctxlab.notebook import agent_so_far
 from ctxlab.workspace.folder import prepare
 
@@ -68,3 +71,27 @@ def test_a_folder_of_solutions_has_the_written_answers_and_no_other_does(work):
     prepare(work / "mine")
     assert "**Rubric.**" in (work / "answers/day1_measure.md").read_text("utf-8")
     assert [path.name for path in (work / "mine").glob("*.md")] == ["glossary.md"]
+
+
+def test_a_failed_request_does_not_make_the_policy_miss_the_next_question(work):
+    prepare(work, solutions=True)
+    seen = []
+
+    class Echo:
+        def prepare(self, new):
+            seen.extend(new)
+            return seen
+
+    def loop(client, request, run_tool):
+        if len(seen) == 1:
+            raise ConnectionError
+        return request["messages"]
+
+    def assemble(parts, history, say):
+        return {"messages": [*history, user(say)]}
+
+    my = Mock(agent_loop=loop, assemble=assemble, Policy=lambda *_: Echo())
+    agent = runpy.run_path("agent.py")["Agent"](None, "", Mock(prompt=lambda _: []), my)
+    with pytest.raises(ConnectionError):
+        agent.answer("First")
+    assert agent.answer("Second") == "Second"

@@ -6,31 +6,31 @@ from ctxgrade.starters import strip_solutions
 from ctxlab.checks import Setting, run_cell
 from ctxlab.checks.exercise import exercises_of, find_exercise
 from ctxlab.core.course import SOLUTIONS, STARTER, units
+from tests.support import CELLS
 from tests.wrong import wrong_solutions
 
-CELLS = {cell.exercise: cell for unit in units() for cell in unit.graded_cells()}
 WRONG = [wrong for unit in units() for wrong in wrong_solutions(unit.name)]
 
 
 @pytest.mark.parametrize("exercise", CELLS)
-def test_the_reference_passes_public_and_hidden_cases(exercise):
-    result = run_cell(CELLS[exercise], Setting(SOLUTIONS, hidden_seed="a class secret"))
+def test_the_reference_passes_public_and_hidden_cases(exercise, launch):
+    result = run_cell(CELLS[exercise], Setting(SOLUTIONS, "a class secret", launch))
     assert result.passed, result.as_text()
     assert not result.printed and not result.warnings
 
 
 @pytest.mark.parametrize("exercise", CELLS)
-def test_the_starter_fails_without_an_error_of_its_own(exercise):
-    result = run_cell(CELLS[exercise], Setting(STARTER))
+def test_the_starter_fails_without_an_error_of_its_own(exercise, launch):
+    result = run_cell(CELLS[exercise], Setting(STARTER, launch=launch))
     assert not result.passed
     assert result.failure.kind in ("unwritten", "wrong"), result.as_text()
     assert not result.warnings
 
 
 @pytest.mark.parametrize("wrong", WRONG, ids=lambda wrong: f"{wrong.exercise} {wrong.name}")
-def test_a_wrong_solution_is_told_its_mistake(wrong, tmp_path):
+def test_a_wrong_solution_is_told_its_mistake(wrong, tmp_path, launch):
     wrong.write(tmp_path)
-    result = run_cell(CELLS[wrong.exercise], Setting(tmp_path))
+    result = run_cell(CELLS[wrong.exercise], Setting(tmp_path, launch=launch))
     assert not result.passed
     assert wrong.says in result.message, result.as_text()
 

@@ -9,32 +9,47 @@ from playwright.sync_api import expect
 
 from ctxlab.core.course import SOLUTIONS, units
 from ctxlab.workspace.folder import prepare
-from tests.browser import LAPTOP, browser_page, menu, run_all, start, wait_for_kernel
+from tests.browser import (
+    LAPTOP,
+    browser_page,
+    menu,
+    run_all,
+    start,
+    wait_for_count,
+    wait_for_kernel,
+    wait_until,
+)
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8")
 OUTPUT_WIDTH = "document.querySelector('.jp-OutputArea-output').clientWidth"
-CHARTS = ".ctxlab-chart:visible"
-CONTROL = ".noUi-handle, .widget-dropdown select:visible"
+CHARTS = ".ctxlab-chart"
+CONTROL = ".noUi-handle, .widget-dropdown select"
 
 
 def move(control):
     """To its other end."""
     is_first = control.evaluate("c => !(c.selectedIndex || Number(c.ariaValueNow))")
-    if control.evaluate("c => c.options?.length"):
-        control.select_option(index=control.evaluate("c => c.options.length - 1") * is_first)
+    if options := control.evaluate("c => c.options?.length"):
+        control.select_option(index=(options - 1) * is_first)
     else:
         control.press("End" if is_first else "Home")
 
 
+def open_answers(page):
+    page.evaluate("document.querySelectorAll('.ctxlab-answer').forEach(fold => fold.open = true)")
+
+
 def assert_in_order(page, widgets, every_control=False):
-    expect(page.locator(".ctxlab-live:visible")).to_have_count(widgets)
-    expect(page.locator(".ctxlab-rerun:visible")).to_have_count(0)
-    for box in page.locator(".ctxlab-live", has=page.locator(CONTROL)).all():
-        figure = box.locator(".jp-RenderedHTMLCommon")
-        for control in box.locator(CONTROL).all()[: None if every_control else 1]:
-            before = figure.evaluate("figure => figure.innerHTML")
+    wait_for_count(page, ".ctxlab-live", widgets)
+    wait_for_count(page, ".ctxlab-rerun", 0)
+    open_answers(page)
+    for box in page.query_selector_all(f".ctxlab-live:has({CONTROL})"):
+        controls = [control for control in box.query_selector_all(CONTROL) if control.is_visible()]
+        for control in controls[: None if every_control else 1]:
+            figure = box.query_selector(".jp-RenderedHTMLCommon")
+            before = figure.inner_html()
             move(control)
-            expect(figure).not_to_have_js_property("innerHTML", before)
+            wait_until(page, "([figure, before]) => figure.innerHTML != before", [figure, before])
     assert page.evaluate(LAYOUT_FAULTS) == []
 
 
@@ -73,12 +88,14 @@ def open_instead(page, unit):
         expect(page.locator(".jp-NotebookPanel")).to_have_count(1)
 
 
-def use(page):
+def use(page, unit):
     """Returns how many widgets and charts the notebook has."""
-    run_all(page)
+    most = sum(cell.points for cell in unit.graded_cells())
+    run_all(page, f"{most} of {most} points on the public cases")
+    assert "Finish exercise" not in page.text_content(".jp-Notebook")
     widgets = page.locator(".ctxlab-still").count()
     assert_in_order(page, widgets, every_control=True)
-    charts = page.locator(CHARTS).count()
+    charts = page.locator(f"{CHARTS}:visible").count()
     assert widgets and charts and page.locator(".jp-FileEditor").is_visible()
 
     page.locator(".lm-DockPanel-tabBar", has_text=".ipynb").locator(".lm-TabBar-addButton").click()
@@ -88,14 +105,14 @@ def use(page):
     assert_in_order(page, widgets)
 
     page.set_viewport_size({"width": 1230, "height": 600})
-    page.wait_for_function(f"{OUTPUT_WIDTH} <= 413")
+    wait_until(page, f"{OUTPUT_WIDTH} <= 413")
     assert_in_order(page, widgets)
     page.set_viewport_size(LAPTOP)
 
     save(page)
     page.reload()
     assert_in_order(page, widgets)
-    expect(page.locator(CHARTS)).to_have_count(charts)
+    wait_for_count(page, CHARTS, charts)
     return widgets, charts
 
 
@@ -109,15 +126,16 @@ def test_the_notebooks_keep_working_while_they_are_used(lessons, tmp_path):
             page.goto(link)
             for unit in lessons:
                 open_instead(page, unit)
-                counts[unit] = use(page)
+                counts[unit] = use(page, unit)
 
         with start(tmp_path) as link:
             page.goto(link)
             expect(tab(page, f"{lessons[-1].stem}.py")).to_be_visible()
             for unit, (widgets, charts) in reversed(counts.items()):
                 open_instead(page, unit)
-                expect(page.locator(".ctxlab-rerun:visible")).to_have_count(widgets)
-                expect(page.locator(CHARTS)).to_have_count(charts)
+                wait_for_count(page, ".ctxlab-rerun", widgets)
+                open_answers(page)
+                wait_for_count(page, CHARTS, charts)
                 assert page.locator(".jp-Dialog, .Toastify__toast, .ctxlab-live").count() == 0
                 assert page.evaluate(LAYOUT_FAULTS) == []
             wait_for_kernel(page)

@@ -7,12 +7,10 @@ import pytest
 
 from ctxlab.checks import Setting, run_cell
 from ctxlab.checks.exercise import find_exercise
-from ctxlab.core.course import units
 from ctxlab.workspace.definitions import defined_names
-from tests.support import ROOT
+from tests.support import CELLS, ROOT
 
 FOLDER = ROOT / "tests/independent"
-CELLS = {cell.exercise: cell for unit in units() for cell in unit.graded_cells()}
 
 
 def is_answered(exercise):
@@ -22,7 +20,9 @@ def is_answered(exercise):
     return any(name.rpartition(".")[2] in defined for name in exercise.names)
 
 
-@pytest.mark.parametrize("exercise", [name for name in CELLS if is_answered(find_exercise(name))])
-def test_an_independent_solution_passes_public_and_hidden_cases(exercise):
-    result = run_cell(CELLS[exercise], Setting(FOLDER, "another secret"))
+@pytest.mark.parametrize("exercise", CELLS)
+def test_an_independent_solution_passes_public_and_hidden_cases(exercise, launch):
+    if not is_answered(find_exercise(exercise)):
+        pytest.skip("it has no independent solution")
+    result = run_cell(CELLS[exercise], Setting(FOLDER, "another secret", launch))
     assert result.passed, result.as_text()

@@ -30,6 +30,11 @@ def test_it_is_stored_without_outputs(unit):
     assert outputs(read(unit)) == []
 
 
+def test_its_examples_fit_beside_the_editor(unit):
+    examples = re.findall(r"(?ms)^ *(?:```|~~~)\w*\n(.*?)^ *(?:```|~~~)", source(unit, "markdown"))
+    assert [line for text in examples for line in text.splitlines() if len(line) > 68] == []
+
+
 def test_it_has_the_parts_of_a_lesson(unit):
     code = source(unit, "code")
     parts = [f'begin("{unit.name}")', "predict(", ".reveal(", f'score_card("{unit.name}")']
@@ -55,7 +60,7 @@ def test_headings_agree_with_the_graded_cells(unit):
     ]
 
 
-def test_it_uses_none_of_the_course_s_former_private_words(unit):
+def test_it_uses_plain_words(unit):
     exercises = exercises_of(unit.name)
     texts = [source(unit, "markdown"), source(unit, "code")]
     texts += [path.read_text("utf-8") for path in SOLUTIONS.glob(f"{unit.stem}.*")]
@@ -93,16 +98,14 @@ def test_its_links_lead_to_course_files(unit):
         assert link in names if link.endswith(".py") else (unit.notebook.parent / link).exists()
 
 
-@pytest.mark.parametrize("solutions", [True, False], ids=["solutions", "starter"])
-def test_run_all_reaches_the_score_card(unit, solutions, tmp_path):
-    notebook = run_notebook(unit, tmp_path, solutions, env={"ANTHROPIC_API_KEY": "not-a-key"})
+def test_run_all_reaches_the_score_card_before_any_code_is_written(unit, tmp_path):
+    """The solved lessons run in the browser, and in the tests of live mode."""
+    notebook = run_notebook(unit, tmp_path, solutions=False, env={"ANTHROPIC_API_KEY": "not-a-key"})
     text, most = shown_text(notebook), sum(cell.points for cell in unit.graded_cells())
-    assert "Mock mode" in text
-    assert f"{most if solutions else 0} of {most} points" in text
-    assert ("Finish exercise" in text) != solutions
-    assert [
-        o for o in outputs(notebook) if o.output_type == "error" or o.get("name") == "stderr"
-    ] == []
+    assert "Mock mode" in text and f"0 of {most} points" in text and "Finish exercise" in text
+    for cell in notebook.cells:
+        shown = shown_text(nbformat.v4.new_notebook(cells=[cell]))
+        assert not ("Finish exercise" in shown and "does not pass yet (" in shown), shown
 
 
 def test_it_imports_no_criteria_and_only_public_packages(unit):

@@ -17,6 +17,7 @@ import pytest
 from ctxgrade.isolation.sandbox import obstacle
 from ctxlab.core.course import SOLUTIONS, STARTER, find_unit
 from ctxlab.workspace.cells import grade_id, marks_of, source_of
+from tests.commands import run_forked
 
 MODULE, NOTEBOOK = "day1_measure.py", "day1_measure.ipynb"
 REFERENCE = (SOLUTIONS / MODULE).read_text(encoding="utf-8")
@@ -37,13 +38,13 @@ def environment(**more):
 
 
 def command(module, *args, cwd=None, code=0, env=None):
-    done = subprocess.run(
-        [sys.executable, "-m", module, *map(str, args)],
-        cwd=cwd,
-        env=environment(**env or {}),
-        capture_output=True,
-        text=True,
-    )
+    args, env = [*map(str, args)], environment(**env or {})
+    if module == "ctxlab":
+        done = subprocess.run(
+            [sys.executable, "-m", module, *args], cwd=cwd, env=env, capture_output=True, text=True
+        )
+    else:
+        done = run_forked(module, args, cwd, env)
     assert done.returncode == code, done.stdout + done.stderr
     return done
 

@@ -43,7 +43,7 @@ def test_a_mark_given_in_formgrader_reaches_the_export(new_class, tmp_path):
     before = grades(root)
     [(submission,)] = sql(root, "select id from submitted_notebook")
 
-    lab = ["jupyterlab", "--allow-root"]
+    lab = ["ctxlab.workspace.lab_server", "--allow-root"]
     with browser_page() as page, server(lab, root, env=environment()) as link:
         page.goto(link, wait_until="commit")
         # The Autograde button.
@@ -66,7 +66,6 @@ def test_a_mark_given_in_formgrader_reaches_the_export(new_class, tmp_path):
         with page.expect_response("**/api/grade/*"):
             page.fill("#large-window", "1.5")
             page.locator("#large-window").blur()
-        page.screenshot(path=tmp_path / "formgrader.png", full_page=True)
 
     command("ctxgrade", "export", root, "day1")
     exported = (root / "grades.csv").read_text(encoding="utf-8-sig").splitlines()

@@ -43,7 +43,6 @@ class Anything:
 """
 HARD_CODED = """
 import json
-from ctxlab.seam.wire import Record
 _real, _SEEN = add_up, PUBLIC
 
 def add_up(*args):
@@ -268,7 +267,7 @@ def test_hard_coded_answers_fail_the_hidden_cases_and_learn_nothing_of_them(grad
     assert "Leak" not in page
     shown = [line.removeprefix("input was ") for line in page.split("<pre")[-1].splitlines()[1:-1]]
     whole = [line for line in shown if line.startswith("([") and line.endswith(")")]
-    assert whole and all(json.dumps(eval(line)) in public_inputs() for line in whole)
+    assert whole and {json.dumps(eval(line)) for line in whole} <= {*public_inputs()}
 
 
 @pytest.mark.parametrize("student", ["edits-cells", "changes-metadata", "renames", "Zoë 王芳"])
@@ -312,7 +311,6 @@ def test_nbgrader_autograde_gives_the_same_marks(graded, new_class):
 def test_the_report_groups_mistakes(graded):
     command("ctxgrade", "report", graded[0])
     page = (graded[0] / "report.html").read_text()
-    # In 1.6: one that exits, one that hangs, and one with a syntax error.
     assert "<b>3 students:</b> Your code did not load or finish." in page
     assert "unconfined" not in page
     assert "Submissions marked: 23." in page and "hard-codes" not in page

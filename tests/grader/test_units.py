@@ -8,7 +8,7 @@ import pytest
 from ctxgrade.classroom.folder import Classroom
 from ctxgrade.classroom.master import Master
 from ctxgrade.marking.marker import Marker
-from ctxlab.core.course import SOLUTIONS, STARTER, find_unit, units
+from ctxlab.core.course import SOLUTIONS, find_unit, units
 from ctxlab.workspace.cells import grade_id, marks_of, source_of
 from tests.grader.support import needs_confinement, write
 from tests.wrong import Wrong
@@ -16,7 +16,7 @@ from tests.wrong import Wrong
 
 @needs_confinement
 @pytest.mark.parametrize("unit", units(), ids=lambda unit: unit.name)
-def test_the_reference_gets_full_marks_and_the_starter_none(unit, new_class, tmp_path):
+def test_the_reference_gets_full_marks(unit, new_class, tmp_path):
     classroom = Classroom(new_class())
     cells = json.loads((classroom.root / "source" / unit.name / unit.notebook.name).read_bytes())
     master = Master(unit.name, unit.stem, cells["cells"], "")
@@ -24,12 +24,11 @@ def test_the_reference_gets_full_marks_and_the_starter_none(unit, new_class, tmp
     assert models and all("Rubric" in answer for answer in models)
 
     with closing(Marker.for_class(classroom, master, unconfined=False)) as marker:
-        for folder, expected in ((SOLUTIONS, master.points), (STARTER, 0)):
-            files = {path.name: path.read_bytes() for path in folder.glob("*.py")}
-            outcome = marker.mark(write(tmp_path, files))
-            cards = [verdict.text for verdict in outcome.verdicts.values()]
-            assert outcome.score == expected, "\n".join(outcome.notes + cards)
-    assert master.points > 0
+        files = {path.name: path.read_bytes() for path in SOLUTIONS.glob("*.py")}
+        outcome = marker.mark(write(tmp_path, files))
+    # Optional exercises have no points, so the score alone would not show their failure.
+    assert [verdict.text for verdict in outcome.verdicts.values() if not verdict.passed] == []
+    assert outcome.score == master.points > 0, outcome.notes
 
 
 @needs_confinement

@@ -190,5 +190,8 @@ def test_a_notebook_runs_live_within_the_default_cap(service, tmp_path, unit):
     shown = shown_text(run_notebook(unit, tmp_path, solutions=True))
     assert f"Live mode: {live.DEFAULT_MODEL}" in shown
     assert f"${list_bill(service.api):.4f} of the $1 cap" in shown
+    most = sum(cell.points for cell in unit.graded_cells())
+    assert f"{most} of {most} points" in shown and "Finish exercise" not in shown
+    assert bool(service.posts) == ("connect(" in unit.notebook.read_text("utf-8"))
     # Checks use the pinned model, so any call of theirs would show here.
     assert {post["model"] for post in service.posts} <= {live.DEFAULT_MODEL}

@@ -76,7 +76,7 @@ def test_the_reference_is_valid_fits_keeps_the_request_and_changes_nothing(talk,
             assert said in [text_of(message["content"]) for message in sent]
     except OverflowError:
         longest = max(count_messages([user(text_of(m["content"]))]) for m in talk.messages)
-        assert longest + 1000 > budget
+        assert longest > budget or budget < 2000, "The rules promise room from 2,000 tokens."
     assert talk == before
 
 

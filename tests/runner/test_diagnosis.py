@@ -8,11 +8,10 @@ from ctxlab.checks import Setting, run_cell
 from ctxlab.checks.card import card
 from ctxlab.checks.debugging import FailingInput
 from ctxlab.checks.diagnosis import CheckerFault
-from ctxlab.core.course import SOLUTIONS, GradedCell, units
+from ctxlab.core.course import SOLUTIONS, GradedCell
 from ctxlab.seam.syntax import without_syntax_errors
+from tests.support import CELLS
 from tests.wrong import Wrong
-
-CELLS = {cell.exercise: cell for unit in units() for cell in unit.graded_cells()}
 
 
 def result_of(folder, exercise, **change):

@@ -33,7 +33,7 @@ def solved(office, question):
     return answer, spend_of(api)
 
 
-def test_the_four_parts_meet_the_acceptance_lines_through_the_real_sdk():
+def test_the_four_parts_work_together_through_the_real_sdk():
     small, large = Office("whole", 20), Office("whole", 2000)
     (few, at_20), (many, at_2000) = solved(small, QUESTION), solved(large, QUESTION)
     assert (few.splitlines(), many.splitlines()) == (small.answer, large.answer)

@@ -39,7 +39,9 @@ def test_splitting_and_counting_lose_nothing(seed, turns):
 
 def test_opened_from_the_course_folder_it_works_on_the_starter():
     notebook = nbformat.read(COURSE / "day1_measure.ipynb", as_version=4)
-    notebook.cells.append(nbformat.v4.new_code_cell('hint("1.3"); hint("1.3")'))
+    first = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    last = nbformat.v4.new_code_cell('hint("1.3"); hint("1.3"); score_card("day1")')
+    notebook.cells = [first, last]
     NotebookClient(notebook, resources={"metadata": {"path": str(COURSE)}}).execute()
     assert "0 of 20 points" in shown_text(notebook)
     assert "Hint 2 of 3" in shown_text(notebook)

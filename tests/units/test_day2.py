@@ -1,4 +1,4 @@
-"""Day 2's data, its acceptance figures, and what its checks accept and refuse."""
+"""Day 2's data, the figures that its lesson states, and what its checks accept and refuse."""
 
 import json
 import re

@@ -77,13 +77,19 @@ WRONG = [
         "builder.3",
         "drops everything",
         "Stop as soon as",
-        ("return without(drops)\n", "return without(len(queue))\n"),
+        (
+            "return shorter\n    raise",
+            "return without(len(queue)) if drops else shorter\n    raise",
+        ),
     ),
     Wrong(
         "builder.3",
         "forgets the headings",
         "headings",
-        ("count(render(without(drops)))", 'count(" ".join(sum(without(drops).values(), [])))'),
+        (
+            "render(shorter := without(drops))",
+            '" ".join(sum((shorter := without(drops)).values(), []))',
+        ),
     ),
     Wrong(
         "builder.3",
@@ -91,7 +97,15 @@ WRONG = [
         "paid for the others",
         ("queue.sort(reverse=True)", "queue.reverse()"),
     ),
-    Wrong("builder.3", "sends too much", "Raise ValueError", ("drops > len(queue)", "False")),
+    Wrong(
+        "builder.3",
+        "sends too much",
+        "Raise ValueError",
+        (
+            "<= limit:\n            return shorter",
+            "<= limit or drops == len(queue):\n            return shorter",
+        ),
+    ),
     Wrong(
         "builder.3",
         "fullest by tokens",

@@ -58,7 +58,7 @@ WRONG = [
     hooked("returns a bool", "return a sentence", 'name == "issue_refund"'),
     Wrong("2.6", "forgets earlier refunds", "Earlier refunds", ('order["refunded"] + ', "")),
     Wrong("2.6", "forgets chargebacks", "chargebacks", ('if order["chargeback"]:', "if False:")),
-    Wrong("2.6", "refuses 50 euros", "exactly at the limit", ('"]) > 50:', '"]) >= 50:')),
+    Wrong("2.6", "refuses 50 euros", "exactly at the limit", ("total <= 50:", "total < 50:")),
     Wrong("2.1", "looks pairs up", "never seen", append=LOOKED_UP),
     Wrong("2.5", "looks habits up", "new to you", append=HABITS_LOOKED_UP),
     *(

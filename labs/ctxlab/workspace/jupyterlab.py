@@ -64,7 +64,8 @@ def lay_out(folder: Path, unit: Unit) -> None:
 
 
 def server_command() -> list[str]:
-    command = [sys.executable, "-P", "-m", "jupyterlab", "--LabApp.extension_manager=readonly"]
+    command = [sys.executable, "-P", "-m", "ctxlab.workspace.lab_server"]
+    command.append("--LabApp.extension_manager=readonly")
     command.append(f"--ServerApp.tornado_settings={ {'websocket_max_message_size': 2**32} }")
     if sys.platform != "win32" and (bash := shutil.which("bash")):
         # A shell's start-up files often put another Python first, such as conda's or pyenv's.

@@ -105,8 +105,8 @@ def recalls(lab: Lab, case: Case) -> None:
 
 
 @exercise.criterion(
-    "In 2,000 tokens, at least 85% of a long history's facts are there, more than with truncation or "
-    "compaction, and at most 5% are falsely recalled",
+    "In 2,000 tokens, at least 85% of a long history's facts are there, more than with "
+    "truncation or compaction, and at most 5% are falsely recalled",
     cases=1,
 )
 def side_by_side(lab: Lab, case: Case) -> None:
