@@ -27,7 +27,7 @@ from ctxgrade.classroom.master import Master
 from ctxgrade.marking.marker import Marker
 from ctxlab.core.course import SOLUTIONS, STARTER, find_unit
 from ctxlab.workspace.assignment import Assignment
-from tests.grader.support import command, environment, grades, hand_in, notebook
+from tests.grader.support import environment, grades, hand_in, notebook
 from tests.wrong import wrong_solutions
 
 STOCK_CONFIG = """
@@ -89,7 +89,7 @@ def fill_class(root, unit, students):
 
 def our_class(root, unit, students):
     create(root)
-    command("nbgrader", "generate_assignment", unit.name, cwd=root)
+    measure(root, f"nbgrader generate_assignment {unit.name}")
     fill_class(root, unit, students)
     return root
 
@@ -120,7 +120,7 @@ def compare(folder, unit, students):
         shutil.copytree(ours / part, stock / part)
     modules = [path.name for path in STARTER.glob("*.py")]
     (stock / "nbgrader_config.py").write_text(STOCK_CONFIG.format(name=name, modules=modules))
-    command("nbgrader", "generate_assignment", name, cwd=stock)
+    measure(stock, f"nbgrader generate_assignment {name}")
 
     fast = measure(ours, f"ctxgrade run . {name}")
     slow = measure(stock, f"nbgrader autograde {name}", f"nbgrader generate_feedback {name}")

@@ -75,3 +75,8 @@ def test_no_built_in_policy_is_invalid_on_the_airline_conversations():
     assert [name for name, each in totals.items() if each["over_budget"]] == ["none"]
     assert totals["reference"]["facts_lost"] * 4 < totals["window"]["facts_lost"]
     assert totals["reference"]["cost"] < totals["none"]["cost"]
+
+
+def test_a_thousands_separator_is_not_taken_for_two_budgets():
+    with pytest.raises(UserError, match="12500"):
+        run("--budget", "12,500")
