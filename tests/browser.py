@@ -73,7 +73,10 @@ def start(folder, **options):
 
 def wait_until(page, condition, argument=None):
     """Playwright's own selectors are scripts, and would keep a core busy on a page this large."""
-    page.wait_for_function(condition, arg=argument, polling=200)
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not page.evaluate(condition, argument):
+        assert time.monotonic() < deadline, (condition, argument)
+        time.sleep(0.1)
 
 
 def wait_for_count(page, selector, count):

@@ -18,7 +18,8 @@ def screenshots(page, out):
     out.mkdir(parents=True, exist_ok=True)
     pane = page.locator(".jp-WindowedPanel-outer").first
     top, number = 0, 0
-    while top < pane.evaluate("pane => pane.scrollHeight"):
+    # JupyterLab adds an empty screen after the last cell.
+    while top < pane.evaluate("pane => pane.scrollHeight - pane.clientHeight + 100"):
         pane.evaluate("(pane, top) => pane.scrollTo(0, top)", top)
         page.wait_for_timeout(300)
         pane.screenshot(path=out / f"{number:02}.png")
@@ -28,12 +29,13 @@ def screenshots(page, out):
 
 def main():
     unit, out = find_unit(sys.argv[1]), Path(sys.argv[2])
-    with tempfile.TemporaryDirectory() as name, browser_page(LAPTOP | {"height": 1900}) as page:
+    with tempfile.TemporaryDirectory() as name, browser_page(LAPTOP | {"height": 1680}) as page:
         prepare(folder := Path(name), solutions="--starter" not in sys.argv)
         lay_out(folder, unit)
         with start(folder, dark="--dark" in sys.argv) as link:
             page.goto(link)
             run_all(page)
+            page.evaluate("document.querySelectorAll('.ctxlab-answer').forEach(d => d.open = true)")
             print(screenshots(page, out), "screenshots in", out)
 
 

@@ -21,8 +21,20 @@ from tests.browser import (
 )
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text("utf-8")
-OUTPUT_WIDTH = "document.querySelector('.jp-OutputArea-output').clientWidth"
-CHARTS = ".ctxlab-chart"
+IS_NARROW = """() => {
+    const output = document.querySelector(".jp-OutputArea-output");
+    output.scrollIntoView();
+    return output.clientWidth <= 413;
+}"""
+COUNT_CHARTS = """() => {
+    document.querySelectorAll(".ctxlab-answer").forEach(fold => fold.open = true);
+    return [...document.querySelectorAll(".ctxlab-chart")].filter(c => c.checkVisibility()).length;
+}"""
+CLOSE_WITHOUT_SAVING = """() => {
+    const buttons = [...document.querySelectorAll(".jp-Dialog button")];
+    buttons.find(button => button.textContent == "Discard")?.click();
+    return document.querySelectorAll(".jp-NotebookPanel").length == 1;
+}"""
 CONTROL = ".noUi-handle, .widget-dropdown select"
 
 
@@ -35,14 +47,14 @@ def move(control):
         control.press("End" if is_first else "Home")
 
 
-def open_answers(page):
-    page.evaluate("document.querySelectorAll('.ctxlab-answer').forEach(fold => fold.open = true)")
+def wait_for_charts(page, charts):
+    """Also those that answer a prediction, which are folded away at first."""
+    wait_until(page, f"({COUNT_CHARTS})() == {charts}")
 
 
 def assert_in_order(page, widgets, every_control=False):
     wait_for_count(page, ".ctxlab-live", widgets)
     wait_for_count(page, ".ctxlab-rerun", 0)
-    open_answers(page)
     for box in page.query_selector_all(f".ctxlab-live:has({CONTROL})"):
         controls = [control for control in box.query_selector_all(CONTROL) if control.is_visible()]
         for control in controls[: None if every_control else 1]:
@@ -72,7 +84,8 @@ def run_in_new_cell(page, code):
 def open_file(page, name):
     if not page.locator(".jp-DirListing").is_visible():
         page.locator('.jp-SideBar [data-id="filebrowser"]').click()
-    page.locator(".jp-DirListing-item", has_text=name).dblclick()
+    page.locator(".jp-DirListing-item", has_text=name).click()
+    page.keyboard.press("Enter")
     expect(tab(page, name)).to_contain_class("lm-mod-current")
 
 
@@ -83,9 +96,7 @@ def open_instead(page, unit):
     open_file(page, unit.notebook.name)
     if before != unit.notebook.name:
         tab(page, before).locator(".lm-TabBar-tabCloseIcon").click()
-        if page.locator(".jp-mod-dirty").count():
-            page.get_by_role("button", name="Discard").click()
-        expect(page.locator(".jp-NotebookPanel")).to_have_count(1)
+        wait_until(page, CLOSE_WITHOUT_SAVING)
 
 
 def use(page, unit):
@@ -94,8 +105,9 @@ def use(page, unit):
     run_all(page, f"{most} of {most} points on the public cases")
     assert "Finish exercise" not in page.text_content(".jp-Notebook")
     widgets = page.locator(".ctxlab-still").count()
+    wait_for_count(page, ".ctxlab-live", widgets)
+    charts = page.evaluate(COUNT_CHARTS)
     assert_in_order(page, widgets, every_control=True)
-    charts = page.locator(f"{CHARTS}:visible").count()
     assert widgets and charts and page.locator(".jp-FileEditor").is_visible()
 
     page.locator(".lm-DockPanel-tabBar", has_text=".ipynb").locator(".lm-TabBar-addButton").click()
@@ -105,14 +117,14 @@ def use(page, unit):
     assert_in_order(page, widgets)
 
     page.set_viewport_size({"width": 1230, "height": 600})
-    wait_until(page, f"{OUTPUT_WIDTH} <= 413")
+    wait_until(page, IS_NARROW)
     assert_in_order(page, widgets)
     page.set_viewport_size(LAPTOP)
 
     save(page)
     page.reload()
+    wait_for_charts(page, charts)
     assert_in_order(page, widgets)
-    wait_for_count(page, CHARTS, charts)
     return widgets, charts
 
 
@@ -134,8 +146,7 @@ def test_the_notebooks_keep_working_while_they_are_used(lessons, tmp_path):
             for unit, (widgets, charts) in reversed(counts.items()):
                 open_instead(page, unit)
                 wait_for_count(page, ".ctxlab-rerun", widgets)
-                open_answers(page)
-                wait_for_count(page, CHARTS, charts)
+                wait_for_charts(page, charts)
                 assert page.locator(".jp-Dialog, .Toastify__toast, .ctxlab-live").count() == 0
                 assert page.evaluate(LAYOUT_FAULTS) == []
             wait_for_kernel(page)

@@ -70,6 +70,9 @@ def test_one_huge_entry_does_not_cost_the_other_sections_theirs():
     sections = builder.structure("task", [], []) | {"State": ["paid"], "Context": ["hello"]}
     fitted = builder.compress(sections | {"Evidence": ["x" * 999]}, len(render(sections)) + 30, len)
     assert (fitted["State"], fitted["Context"]) == (["paid"], ["hello"])
+    # Dropping the two short entries as well would be over this limit, as their notices are longer.
+    exact = len(render(fitted))
+    assert builder.compress(sections | {"Evidence": ["x" * 999]}, exact, len) == fitted
 
 
 @pytest.mark.parametrize(

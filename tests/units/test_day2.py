@@ -299,3 +299,9 @@ def test_an_instruction_file_replaces_the_system_prompt(tmp_path):
     assert rows[0] == ("conflict?", "- Indent with 2 spaces.", "- Indent with 4 spaces.")
     with pytest.raises(UserError, match="Cannot read"):
         review(own_log.sample(), tmp_path / "missing.md")
+
+
+@pytest.mark.parametrize("total", ["-500", "nan", "0"])
+def test_the_model_hook_refuses_an_amount_that_is_no_refund(total):
+    order = {"refunded": 0.0, "chargeback": False}
+    assert reference.before_tool("issue_refund", {"total": total}, order)
