@@ -1,5 +1,6 @@
 """Elective: a context builder. The notebook builder.ipynb has an example for each exercise."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
@@ -144,10 +145,15 @@ def compress(sections: Sections, limit: int, count: Count) -> Sections:
             shorter[name] = [*kept, left_out(lost)]
         return shorter
 
-    # In order, since a notice can be longer than the entry that it replaces.
-    for drops in range(len(queue) + 1):
-        if count(render(shorter := without(drops))) <= limit:
-            return shorter
+    def fits(drops: int) -> bool:
+        return count(render(without(drops))) <= limit
+
+    # A plain loop is right too, but may need thousands of counts. Bisection needs a text that only
+    # shrinks, so it stops before each section's first drop, whose notice can make the text longer.
+    names = [name for _, _, name in queue]
+    for most in sorted({*map(names.index, set(names)), len(queue)}):
+        if fits(most):
+            return without(bisect_left(range(most), True, key=fits))
     raise ValueError(f"The rules, the task and the output alone are over {limit} tokens.")
     ### END SOLUTION
 

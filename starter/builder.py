@@ -1,5 +1,6 @@
 """Elective: a context builder. The notebook builder.ipynb has an example for each exercise."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache

@@ -66,8 +66,11 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
 
 def test_a_local_model_runs_the_experiments_and_a_student_s_own_prompt(tmp_path):
     pytest.importorskip("transformers", reason='needs the model extra: pip install ".[model]"')
+    import torch
     from huggingface_hub import snapshot_download
 
+    # Threads that wait for each other are slow while other tests have the cores.
+    torch.set_num_threads(1)
     model = LocalModel(SMALLEST)
     assert "Paris" in model.ask("What is the capital of France?", max_tokens=10)
     assert "SmolLM2-135M" in accuracy(experiment("trimming", model, items=1)).html

@@ -77,18 +77,15 @@ WRONG = [
         "builder.3",
         "drops everything",
         "Stop as soon as",
-        (
-            "return shorter\n    raise",
-            "return without(len(queue)) if drops else shorter\n    raise",
-        ),
+        ("bisect_left(range(most), True, key=fits)", "most and len(queue)"),
     ),
     Wrong(
         "builder.3",
         "forgets the headings",
         "headings",
         (
-            "render(shorter := without(drops))",
-            '" ".join(sum((shorter := without(drops)).values(), []))',
+            "render(without(drops))",
+            '" ".join(sum(without(drops).values(), []))',
         ),
     ),
     Wrong(
@@ -102,8 +99,8 @@ WRONG = [
         "sends too much",
         "Raise ValueError",
         (
-            "<= limit:\n            return shorter",
-            "<= limit or drops == len(queue):\n            return shorter",
+            "if fits(most):",
+            "if fits(most) or most == len(queue):",
         ),
     ),
     Wrong(
