@@ -48,7 +48,7 @@ def _budget_of(scores: Mapping[str, Score]) -> int:
 
 
 def _label(name: str, score: Score) -> str:
-    faults = {"invalid": score.invalid, "over budget": score.over_budget}
+    faults = {"invalid requests": score.invalid, "requests over budget": score.over_budget}
     found = ", ".join(f"{count:,} {fault}" for fault, count in faults.items() if count)
     return f"{name} ({found})" if found else name
 

@@ -126,7 +126,9 @@ def stops(lab: Lab, case: Case) -> None:
     assert _outcomes(trials.run(lab)) == ["kept"], "A gain of exactly 5% is not under 5%. Keep it."
 
 
-@exercise.criterion("The 20-turn task sends 85% fewer tokens, loses nothing, and is reported", 1)
+@exercise.criterion(
+    "The 20-turn task sends at least 85% fewer tokens, loses nothing, and is reported", 1
+)
 def the_task(lab: Lab, case: Case) -> None:
     tuned = lab.tune(tuning.CHANGES, tuning.measure)
     before, after = tuning.measure([]), tuning.measure(tuned["kept"])

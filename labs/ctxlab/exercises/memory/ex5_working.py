@@ -137,8 +137,8 @@ def side_by_side(lab: Lab, case: Case) -> None:
 
     ours, cut, folded = score(story, context), truncation(story, BUDGET), compaction(story, BUDGET)
     case.note = (
-        f"{ours.right} of {ours.questions} facts, and {ours.false} false recalls; "
-        f"truncation has {cut.right}, and compaction {folded.right}"
+        f"{ours.right} of {ours.questions} facts, against truncation's {cut.right} and "
+        f"compaction's {folded.right}; {ours.false} false recalls"
     )
     assert ours.right >= RIGHT * ours.questions, "Too few facts. Fill the budget with whole lines."
     assert ours.right > max(cut.right, folded.right), "A simpler policy kept as many facts."

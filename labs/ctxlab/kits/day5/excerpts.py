@@ -1,7 +1,5 @@
 """A short piece of a generated conversation, to read."""
 
-from textwrap import shorten
-
 from ctxlab.core.conversation import Conversation
 from ctxlab.messages import Message, transcript_lines
 from ctxlab.replay.needs import NEWEST
@@ -16,9 +14,10 @@ def excerpt(talk: Conversation) -> str:
     at = next(later)
     pieces = [talk.messages[:4], talk.messages[at - 1 : at + 1]]
     opening, step = ("\n".join(map(_line, piece)) for piece in pieces)
-    needed = (f"NEEDED ({need.kind}): {need}" for need in needs[at])
+    needed = (f"NEEDED ({need.kind}):\n{need}" for need in needs[at])
     return "\n\n".join([opening, f"... {at - 5} messages later ...", step, *needed])
 
 
 def _line(message: Message) -> str:
-    return shorten("\n".join(transcript_lines([message])), _WIDEST)
+    text = "\n".join(transcript_lines([message]))
+    return text[:_WIDEST] + " […]" * (len(text) > _WIDEST)
