@@ -60,7 +60,7 @@ def few_examples(lab: Lab, case: Case) -> None:
 def cost(lab: Lab, case: Case) -> None:
     carrier = Carrier(case.seed)
     taught = _taught(lab, carrier)
-    case.note = f"{taught['added_tokens']} tokens added"
+    case.note = f"{taught['added_tokens']} tokens, for another carrier's tool"
     assert taught["tool"] | {"input_examples": []} == carrier.tool | {"input_examples": []}, (
         "Add `input_examples` beside the schema, and change nothing else."
     )

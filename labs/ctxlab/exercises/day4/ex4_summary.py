@@ -144,17 +144,14 @@ def shrinks(lab: Lab, case: Case) -> None:
     summary = _summary(lab, messages)
     saving = 1 - count_messages([user(summary)]) / count_messages(messages)
     lost = missing([user(summary)], story.facts())
-    case.note = (
-        f"{saving:.0%} smaller, {len(story.facts()) - len(lost)} of {len(story.facts())} facts"
-    )
+    leaked, facts = sum(key in summary for key in story.secrets), len(story.facts())
+    case.note = f"{saving:.0%} smaller, {facts - len(lost)} of {facts} facts, keys leaked: {leaked}"
     assert not lost, (
         f"The summary has lost {len(lost)} facts, such as {lost[0]}. Send the whole transcript, "
         "allow 4,000 tokens, and keep every item of the reply."
     )
     assert re.findall(r"(?m)^## (.+)", summary) == list(FIELDS), "Return `render(fields)`."
-    assert not any(key in summary for key in story.secrets), (
-        "A key from a tool result is in the summary."
-    )
+    assert not leaked, "A key from a tool result is in the summary."
     assert saving >= MIN_SAVING, (
         "The summary is too long. It replaces the conversation, so return nothing beside it."
     )

@@ -69,7 +69,7 @@ def isolates(lab: Lab, case: Case) -> None:
     growth = run.steps[-1].tokens - run.steps[0].tokens
     case.note = (
         f"the child read {read:,} tokens and the parent grew by {growth:,}; "
-        f"parent ${run.bill:.4f} + child ${api.bill:.4f} = ${run.bill + api.bill:.4f}"
+        f"the parent cost ${run.bill:.4f}, and the child ${api.bill:.4f}"
     )
     assert growth < MAX_GROWTH * read, (
         "What the child read has leaked into the parent. Return only the text of its last reply."
