@@ -6,4 +6,4 @@ if __name__ == "__main__":
     speed_up_import()
     from jupyterlab.labapp import main
 
-    main()
+    main()  # type: ignore[no-untyped-call]
