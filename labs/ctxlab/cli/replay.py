@@ -51,7 +51,7 @@ def replay(
     from ctxlab.replay.policy import installed
 
     if re.search(r"(?<!\d)\d{1,3},\d{3}(?![\dkK])", budget):
-        raise UserError("A comma separates budgets, so write 12500 or 12.5k, and not 12,500.")
+        raise UserError("A comma separates budgets, so write 12500, and not 12,500.")
     budgets = sorted(set(map(_tokens, re.split(r"[ ,]+", budget.strip()))))
     check_page_path(html, files)
     talks = [] if files else generated()
