@@ -3,10 +3,12 @@
 import importlib
 import pkgutil
 import re
+import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from importlib import resources
 from pathlib import Path
 from random import Random
 from tempfile import mkdtemp
@@ -71,13 +73,16 @@ class Exercise:
     title: str
     names: list[str]
     """The functions, classes and methods that the student writes."""
-    hints: list[str]
-    """Text with `code`, from a nudge to an outline."""
     criteria: list[Criterion] = field(default_factory=list)
 
     @property
     def stem(self) -> str:
         return find_unit(self.id).stem
+
+    @property
+    def hints(self) -> list[str]:
+        """Text with `code`, from a nudge to an outline."""
+        return list(unit_data(self.id, "hints.toml")[self.id])
 
     def criterion(self, text: str, cases: int = 3) -> Callable[[Test], Test]:
         """Declare a test as `assert actual == expected, "the likely mistake"` statements.
@@ -102,6 +107,12 @@ def raised(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> list[s
             raise
         return error.kinds
     return []
+
+
+def unit_data(unit: str, name: str) -> dict[str, Any]:
+    """A TOML file from beside the unit's criteria."""
+    folder = resources.files(f"ctxlab.exercises.{find_unit(unit).name}")
+    return tomllib.loads((folder / name).read_text("utf-8"))
 
 
 @cache

@@ -1,7 +1,9 @@
-"""The form of a quiz. Each day keeps its `QUESTIONS` in `ctxlab.exercises.<day>.quiz`."""
+"""The form of a quiz. Each day keeps its questions in `exercises/<day>/quiz.toml`."""
 
 from dataclasses import dataclass
 from random import Random
+
+from ctxlab.checks.exercise import unit_data
 
 
 @dataclass(frozen=True)
@@ -17,3 +19,7 @@ class Question:
     @property
     def shuffled(self) -> list[str]:
         return Random(self.text + self.right).sample(list(self.answers), len(self.answers))
+
+
+def questions_of(day: str) -> list[Question]:
+    return [Question(**question) for question in unit_data(day, "quiz.toml")["questions"]]

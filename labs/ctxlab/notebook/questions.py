@@ -1,13 +1,11 @@
 """Questions that mark themselves: the prediction before a measurement, and the quiz."""
 
-import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ctxlab.checks.quiz import Question
-from ctxlab.core.course import find_unit
+from ctxlab.checks.quiz import Question, questions_of
 from ctxlab.core.markup import BAD, GOOD, NEUTRAL, inline, panel
 from ctxlab.figures import Html, Together
 from ctxlab.notebook.controls import Canvas
@@ -119,7 +117,7 @@ def _marker(question: Question) -> Callable[[str], str]:
 
 
 def quiz(unit: str) -> None:
-    questions = importlib.import_module(f"ctxlab.exercises.{find_unit(unit).name}.quiz").QUESTIONS
+    questions = questions_of(unit)
     boxes = [
         _ask(f"{number}. {question.text}", question.shuffled, _marker(question))[0]
         for number, question in enumerate(questions, 1)

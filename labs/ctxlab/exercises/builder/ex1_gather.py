@@ -5,19 +5,7 @@ from ctxlab.exercises.builder.samples import config, contents, count_words, phra
 from ctxlab.kits.builder import Item
 from ctxlab.kits.builder.helpdesk import item, source_of
 
-exercise = Exercise(
-    "builder.1",
-    "Gather",
-    names=["gather"],
-    hints=[
-        "Work in three passes: collect plain items, keep the latest history, then turn each item "
-        "into a packet. Rules can be items too.",
-        "Put `try` inside the loop over sources, and catch `Exception`. Sort history by its "
-        "time before you slice it, and remember that `items[-0:]` is the whole list.",
-        "With `wanted = set(terms(task))`, the relevance of evidence is "
-        "`len(wanted & set(terms(content))) / len(wanted)`.",
-    ],
-)
+exercise = Exercise("builder.1", "Gather", names=["gather"])
 
 
 def _gathered(lab: Lab, task: str, items: list[Item], **changes: Any) -> Any:

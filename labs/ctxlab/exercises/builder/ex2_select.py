@@ -5,16 +5,7 @@ from ctxlab.exercises.builder.samples import config, contents, packet
 from ctxlab.kits.builder import DAY
 from ctxlab.kits.builder.helpdesk import NOW
 
-exercise = Exercise(
-    "builder.2",
-    "Select",
-    names=["select"],
-    hints=[
-        "Set the rules aside first, and take their tokens off the room. They never compete.",
-        "`sorted(candidates, key=score, reverse=True)` gives the order. A packet that does not "
-        "fit is passed over: a smaller one further down may still fit.",
-    ],
-)
+exercise = Exercise("builder.2", "Select", names=["select"])
 
 
 def _chosen(lab: Lab, case: Case, packets: list[Any], room: int, **changes: Any) -> list[str]:

@@ -4,18 +4,7 @@ from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged, raised
 from ctxlab.exercises.builder.samples import contents, count_words, packet, phrase
 from ctxlab.kits.builder import FLEXIBLE, SECTIONS, Sections, dated, left_out, render
 
-exercise = Exercise(
-    "builder.3",
-    "Structure and compress",
-    names=["structure", "compress"],
-    hints=[
-        "`structure` can be one dict with six keys. Only the history needs sorting.",
-        "In `compress`, keep a number for each flexible section: how many entries it has lost. "
-        "Write a helper that makes the shortened sections, notices included, from those numbers.",
-        "Loop while the helper's result is over the limit. Find the section with the most "
-        "entries left. If it has none, raise ValueError; otherwise add 1 to its number.",
-    ],
-)
+exercise = Exercise("builder.3", "Structure and compress", names=["structure", "compress"])
 
 
 def _sections(case: Case) -> Sections:

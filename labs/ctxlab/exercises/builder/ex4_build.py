@@ -7,16 +7,7 @@ from ctxlab.exercises.builder.samples import config, count_words, packet, phrase
 from ctxlab.kits.builder import Count, Sections, left_out, output_lines, render
 from ctxlab.kits.builder.helpdesk import NOW
 
-exercise = Exercise(
-    "builder.4",
-    "Build within a budget",
-    names=["Builder"],
-    hints=[
-        "Take the reserve off the budget first, then take the task's share of what is left.",
-        "The context with no packets is `render(self.structure(task, [], output))`. `select` "
-        "gets the limit less its tokens, and `compress` gets the whole limit.",
-    ],
-)
+exercise = Exercise("builder.4", "Build within a budget", names=["Builder"])
 
 
 _PROBE = "#1 #2 #3 #4 #5 #6 #7 #8"

@@ -5,16 +5,7 @@ from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.exercises.builder.samples import phrase
 from ctxlab.kits.builder.helpdesk import NOW
 
-exercise = Exercise(
-    "builder.5",
-    "Compare two settings",
-    names=["ab_test"],
-    hints=[
-        "Run one side over all the questions, and keep a list of True and False. Do the same "
-        "for the other side.",
-        "`zip` the questions with both lists. A task is only A's where A's is True and B's False.",
-    ],
-)
+exercise = Exercise("builder.5", "Compare two settings", names=["ab_test"])
 
 
 class _Trial:

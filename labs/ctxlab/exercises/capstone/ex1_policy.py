@@ -11,25 +11,7 @@ from ctxlab.messages import user
 from ctxlab.shop.conversations import as_conversation
 from ctxlab.shop.stories import make_story
 
-exercise = Exercise(
-    "capstone.1",
-    "A context policy",
-    names=["Policy"],
-    hints=[
-        "Start with the rules. While `self.context + new` fits, send exactly that, so that the "
-        "cache serves it. When it does not, send `joined(latest(self.history, self.budget))`. That "
-        "meets all four rules, and fails the tasks that depend on something old.",
-        "Three kinds of exchange cannot be fetched again: one with `user_words`, one in which the "
-        "agent asks a question, and one with a result of at most `SHORT` characters. Go through "
-        "the history, newest first, and add each of those to what `latest` gave, under its index, "
-        "for as long as `count_messages` and `MARK_TOKENS` say that it fits. That should pass.",
-        "For a better rank, look at what you pay for. A result costs most when it is first written "
-        "to the cache, so cut it as it arrives, with `only_fields`. Drop only the bulky fields, "
-        "such as lists of events, since each field that is missed costs a second call. A log is "
-        "lines, and you can keep one between two marks. If the agent repeats a call, you have cut "
-        "too much: send that one whole.",
-    ],
-)
+exercise = Exercise("capstone.1", "A context policy", names=["Policy"])
 
 _story = made_once(make_story)
 

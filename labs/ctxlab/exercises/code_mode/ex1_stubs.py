@@ -5,19 +5,7 @@ from ctxlab.checks import Case, Exercise, Lab, raised
 from ctxlab.messages import Tool, tool_definition
 from ctxlab.shop import catalogue
 
-exercise = Exercise(
-    "code_mode.1",
-    "Write a stub from a schema",
-    names=["stub"],
-    hints=[
-        "Build two lists in one pass over the properties: the parameters, and the docstring's "
-        "lines. A tool may have no `properties`, no `required` and no `description`.",
-        "Give the type a function of its own, which calls itself for an array's `items`. Look for "
-        "`enum` before `type`: an enum has both.",
-        '`f"Literal{values!r}"` writes an enum. A bare `*` makes what follows it keyword-only, '
-        "but is a syntax error with nothing after it.",
-    ],
-)
+exercise = Exercise("code_mode.1", "Write a stub from a schema", names=["stub"])
 
 _TYPES: dict[str, dict[str, Any]] = {
     "str": {"type": "string"},

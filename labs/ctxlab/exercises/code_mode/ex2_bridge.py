@@ -6,19 +6,7 @@ from ctxlab.errors import StudentError
 from ctxlab.messages import Tool, to_json
 from ctxlab.shop.seeded import SeededRandom
 
-exercise = Exercise(
-    "code_mode.2",
-    "Bridge the calls",
-    names=["bridge"],
-    hints=[
-        "Write an inner `function_for(tool)` that returns `call(**arguments)`. A function defined "
-        "straight in a loop would see only the loop's last tool.",
-        "In `call`: drop the Nones, compare the keys with the schema's `properties`, ask the "
-        "validator, and only then send. Make each validator once, outside `call`.",
-        "To redact a result at any depth, write it as JSON, replace the token in the text, and "
-        "read it back.",
-    ],
-)
+exercise = Exercise("code_mode.2", "Bridge the calls", names=["bridge"])
 
 
 def _tools(case: Case) -> list[Tool]:

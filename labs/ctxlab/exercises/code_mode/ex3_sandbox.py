@@ -3,20 +3,7 @@ from typing import Any
 from ctxlab import errors
 from ctxlab.checks import Case, Exercise, Lab
 
-exercise = Exercise(
-    "code_mode.3",
-    "Run a program within limits",
-    names=["run_code"],
-    hints=[
-        "Start from the lesson's cell. Give `checkout` the `limits` and the `os_policy`. For "
-        "`print_callback`, write a function of `(stream, text)` that keeps only the start: a "
-        "`CollectString` fails the program at 10 MB.",
-        "`MontySyntaxError` and `MontyRuntimeError` have `display()`, which is the traceback. For "
-        "any other `MontyError`, use `str(error)`.",
-        "Cut the two parts separately, then join them: `printed[:most]` and `traceback[-most:]`. A "
-        "traceback says what went wrong in its last line.",
-    ],
-)
+exercise = Exercise("code_mode.3", "Run a program within limits", names=["run_code"])
 
 # Programs here all end by themselves, so that a missing limit gets a message and not a hang.
 _ROOMY = {"seconds": 4.0, "bytes": 100_000_000, "calls": 10_000, "characters": 2_000}

@@ -10,19 +10,7 @@ from ctxlab.messages import Block, Request, blocks_in, readable, text, tool_use
 from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
 
-exercise = Exercise(
-    "code_mode.4",
-    "Close the loop",
-    names=["solve"],
-    hints=[
-        "One pass of the loop: send, collect the reply's calls, and return its text if "
-        "there are none.",
-        "Otherwise append two messages: the reply's content as the assistant, and one user message "
-        "that holds a result for every call.",
-        'A result is `{"type": "tool_result", "tool_use_id": call.id, "content": ..., "is_error": '
-        '...}`, and the program is `call.input["code"]`.',
-    ],
-)
+exercise = Exercise("code_mode.4", "Close the loop", names=["solve"])
 
 SAVING = 0.85
 _SIGNATURES = [

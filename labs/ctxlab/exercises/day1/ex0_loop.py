@@ -9,19 +9,7 @@ from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
 from ctxlab.shop import catalogue
 
-exercise = Exercise(
-    "1.0",
-    "The agent loop",
-    names=["agent_loop"],
-    hints=[
-        'Start with `messages = list(request["messages"])`. In a loop, send '
-        '`client.messages.create(**request | {"messages": messages})`, and append the reply as an '
-        "assistant message. If none of its content has the type `tool_use`, return `messages`.",
-        "For each call, make `{'type': 'tool_result', 'tool_use_id': call.id, 'content': "
-        "run_tool(call.name, call.input)}`. Append them all as one user message. Put `try` around "
-        "`run_tool`, and `for _ in range(max_steps)` around everything.",
-    ],
-)
+exercise = Exercise("1.0", "The agent loop", names=["agent_loop"])
 
 
 @dataclass

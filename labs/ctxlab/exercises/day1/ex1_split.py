@@ -2,20 +2,7 @@ from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged
 from ctxlab.exercises.day1.samples import sample
 from ctxlab.messages import blocks_in, text
 
-exercise = Exercise(
-    "1.1",
-    "Split a request by block type",
-    names=["split_request"],
-    hints=[
-        "Print the role and the block types of each message in `day1.request()`. Which role "
-        "carries the results, and what else can that same message hold?",
-        "A message's content is either a string or a list of blocks. A string holds no result. "
-        'In a list, test each block with `block["type"] == "tool_result"`.',
-        "For each message with a list: add its results to the tool results, and collect its "
-        'other blocks in a new list. If any are left, append `{**message, "content": others}` '
-        "to the history.",
-    ],
-)
+exercise = Exercise("1.1", "Split a request by block type", names=["split_request"])
 
 
 @exercise.criterion("Tool results leave the history, and no empty message stays behind")

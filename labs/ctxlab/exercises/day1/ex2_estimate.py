@@ -4,18 +4,7 @@ from random import Random
 
 from ctxlab.checks import Case, Exercise, Lab
 
-exercise = Exercise(
-    "1.2",
-    "Estimate tokens by character class",
-    names=["estimate_tokens"],
-    hints=[
-        'Try `unicodedata.east_asian_width(c)` on "a", "é", "茶" and "！". Two of its answers '
-        "mean wide.",
-        "Count the wide characters in `value`. The others are its length minus that number.",
-        "Divide the number of the others by 3.5, and add the wide ones. Then apply `math.ceil` "
-        "to the sum.",
-    ],
-)
+exercise = Exercise("1.2", "Estimate tokens by character class", names=["estimate_tokens"])
 
 _LATIN = "abcdefghijklmnopqrstuvwxyz   0123456789"
 _HAN = "茶壶杯灯织青瓷包裹订单发货退款地址"

@@ -4,19 +4,7 @@ from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.exercises.day1.samples import sample
 from ctxlab.messages import ROWS
 
-exercise = Exercise(
-    "1.3",
-    "Profile a request",
-    names=["profile"],
-    hints=[
-        "`blocks` is already split, and `estimate` is handed to you. You need neither of your "
-        "earlier functions.",
-        "Build `tokens` first, starting from the base. Everything else follows from its sum. The "
-        "two kinds of share have different denominators.",
-        "For each name and block: `estimate(block) if block else 0`. Then `shares` divides each "
-        "row by the total, and `window_share` divides the total by the window.",
-    ],
-)
+exercise = Exercise("1.3", "Profile a request", names=["profile"])
 
 
 def _profiled(

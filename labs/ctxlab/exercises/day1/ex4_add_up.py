@@ -2,16 +2,7 @@ from itertools import pairwise
 
 from ctxlab.checks import Case, Exercise, Lab
 
-exercise = Exercise(
-    "1.4",
-    "Add up a conversation",
-    names=["add_up"],
-    hints=[
-        "Turn 3's request holds what turns 1, 2 and 3 added. Work out each request's size first.",
-        "`itertools.accumulate` gives the sizes. Their sum is the input, and the first one above "
-        "the usable window is the overflow. `enumerate` takes a `start`.",
-    ],
-)
+exercise = Exercise("1.4", "Add up a conversation", names=["add_up"])
 
 
 def _conversation(case: Case) -> tuple[list[int], list[int]]:

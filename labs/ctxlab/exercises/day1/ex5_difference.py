@@ -8,20 +8,7 @@ from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
 from ctxlab.tokens import count_block, count_request, count_rows
 
-exercise = Exercise(
-    "1.5",
-    "Count by difference",
-    names=["count_by_difference"],
-    hints=[
-        "Every count includes the base. If PROBE alone is 8 and PROBE with the system prompt is "
-        "250, what does the system prompt cost?",
-        "You cannot count the history by removing the results: the API refuses a call that has "
-        'no result. Keep each result block, and replace its content with "".',
-        "Five counts do it: PROBE; PROBE with the system prompt; PROBE with the tools; the whole "
-        "request; the whole request with hollow results. The history is the hollow count minus "
-        "the first three rows.",
-    ],
-)
+exercise = Exercise("1.5", "Count by difference", names=["count_by_difference"])
 
 MAX_REQUESTS = 6
 

@@ -1,18 +1,6 @@
 from ctxlab.checks import Case, Exercise, Lab
 
-exercise = Exercise(
-    "1.6",
-    "Judge the estimator",
-    names=["judge_estimator"],
-    hints=[
-        "Work on one row at a time. For that row, collect an (estimated, counted) pair from each "
-        "sample in which it is not 0.",
-        "The error compares two sums, so a large request weighs more than a small one. The "
-        "factor looks at each pair alone and keeps the worst.",
-        "With a row's pairs: `excess = sum(e - c for e, c in pairs)`. The error is the excess "
-        "over the sum of `c`, its sign is the direction, and the factor is the `max` of `c / e`.",
-    ],
-)
+exercise = Exercise("1.6", "Judge the estimator", names=["judge_estimator"])
 
 
 def _samples(pairs_by_row: dict[str, list[tuple[int, int]]]) -> list[list[dict[str, int]]]:

@@ -7,20 +7,7 @@ from ctxlab.messages import Message, as_blocks, assistant, text, text_of, user
 from ctxlab.mock import MockAPI
 from ctxlab.tokens import count_text
 
-exercise = Exercise(
-    "2.1",
-    "Assemble the layers",
-    names=["assemble"],
-    hints=[
-        "Write a helper that gives the texts of one layer, in order and without the empty ones. "
-        "You need it three times.",
-        'A text content block is `{"type": "text", "text": ...}`. Add `| BREAKPOINT` to give it a '
-        "breakpoint. This is easiest if you join each layer into one text.",
-        "`system` is the general text and the project text, each with a breakpoint, and each only "
-        "if it is not empty. `messages` is `[*history, latest]`, where `latest` is a user message "
-        "with the task text and `say`.",
-    ],
-)
+exercise = Exercise("2.1", "Assemble the layers", names=["assemble"])
 
 LEAST_GAIN = 7
 

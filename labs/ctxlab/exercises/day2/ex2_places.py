@@ -13,20 +13,7 @@ from ctxlab.kits.day2.placement import (
     work_month,
 )
 
-exercise = Exercise(
-    "2.2",
-    "Give each rule its place",
-    names=["place_rules", "before_tool"],
-    hints=[
-        "Ask of each rule, in this order: will anybody need it in October? Can code enforce it? "
-        "Does its text change? Who needs it, and how often? Read the texts as well as the log: "
-        "a rule that nobody needed in September may be for October, and then every team needs it.",
-        "Change one place at a time, and watch September's bill. Begin with the rule whose text "
-        "changes. Then try each long rule as a skill: that pays only if few tasks load it.",
-        'In the hook, look at `name` first. `arguments["total"]` is a string, so use `float`, and '
-        'add `order["refunded"]` to it. Return a sentence to refuse, and None to allow.',
-    ],
-)
+exercise = Exercise("2.2", "Give each rule its place", names=["place_rules", "before_tool"])
 
 BUDGET = 3.20
 

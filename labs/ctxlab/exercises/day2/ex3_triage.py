@@ -5,20 +5,7 @@ from ctxlab.checks import Case, Exercise, Lab, made_once
 from ctxlab.kits.day2.rules import rulebook
 from ctxlab.kits.day2.workload import Workload
 
-exercise = Exercise(
-    "2.3",
-    "Keep, defer or delete",
-    names=["triage"],
-    hints=[
-        "First count, for each name, the tasks that needed it. A `Counter` gives 0 for a name "
-        "that it never saw.",
-        "The order of the questions matters. Is it critical? Was it ever needed? Only then: how "
-        "large a share of the tasks needed it?",
-        "Write an inner `decide(rule)` that returns (action, reason), with a reason such as "
-        '`f"needed by {n} of {len(log)} tasks"`. For KEEP_SHARE, use the break-even share that '
-        "the lesson works out above the exercise.",
-    ],
-)
+exercise = Exercise("2.3", "Keep, defer or delete", names=["triage"])
 
 MOST_LOADED = 0.5
 MOST_LOADING = 1 / 3

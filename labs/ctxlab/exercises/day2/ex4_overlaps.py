@@ -4,20 +4,7 @@ from random import Random
 from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.kits.day2.rules import Pair, every_wording, language, rulebook
 
-exercise = Exercise(
-    "2.4",
-    "Find repeats and conflicts",
-    names=["find_overlaps"],
-    hints=[
-        "Turn each rule into a set of terms, once. Then compare every two sets: "
-        "`combinations(range(len(rules)), 2)` gives the pairs with i < j.",
-        "English terms are the lower-case words without STOP_WORDS. For Chinese, take each piece "
-        "that CHINESE_RUN finds, and add `a + b for a, b in pairwise(piece)`.",
-        "Similarity is `len(a & b) / len(a | b)`, or 0 if both are empty. For the kind, compare "
-        "`(set(NUMBER.findall(rule)), bool(NEGATION.search(rule)))` of the two rules. Then print "
-        "the scores of some pairs, or use the slider below the check, to choose THRESHOLD.",
-    ],
-)
+exercise = Exercise("2.4", "Find repeats and conflicts", names=["find_overlaps"])
 
 # The pass marks are set on the same rules for every seed, so no threshold passes or fails by luck.
 LEAST_FOUND = 0.75

@@ -8,18 +8,7 @@ from ctxlab.kits.day2.skills import SKILLS
 from ctxlab.tokens import count_text
 
 exercise = Exercise(
-    "2.5",
-    "Index skills, and load them on demand",
-    names=["skill_index", "read_skill"],
-    hints=[
-        '`root.glob("*/SKILL.md")` finds the skills, and the name of each is its folder\'s. Both '
-        "functions need that, so write it once.",
-        '`" ".join(text.split())` puts a description on one line. While `count(line)` is over '
-        'the limit, keep nine tenths of the line and add "…".',
-        "Look `name` up among the skills; never join it to `root` unchecked. Then call "
-        "`.resolve()` on both the folder and `folder / path`, and require "
-        "`file.is_relative_to(folder)` and `file.is_file()`.",
-    ],
+    "2.5", "Index skills, and load them on demand", names=["skill_index", "read_skill"]
 )
 
 LIMIT = 100

@@ -3,20 +3,7 @@ from typing import Any
 from ctxlab.checks import Case, Exercise, Lab, made_once
 from ctxlab.kits.day2.sessions import Archive, Habit, Remark, archive
 
-exercise = Exercise(
-    "2.6",
-    "Find what people keep repeating",
-    names=["find_habits"],
-    hints=[
-        "Group first, and judge afterwards. Put each remark in the first group whose first remark "
-        "is `alike`, or start a new group.",
-        "Three sets say all that you need about a group: its values of `session`, of `after` and "
-        "of `task`.",
-        "Keep the groups with enough different sessions, and sort by that number. It is a hook "
-        "if the set of `after` has one member, which is not None. Ask that before you ask about "
-        "the tasks.",
-    ],
-)
+exercise = Exercise("2.6", "Find what people keep repeating", names=["find_habits"])
 
 _archive = made_once(archive)
 

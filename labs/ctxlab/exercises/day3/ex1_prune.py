@@ -4,17 +4,7 @@ from ctxlab.messages import Tool, assistant, tool_result, tool_use, user
 from ctxlab.shop import catalogue
 from ctxlab.shop.agent import run_agent
 
-exercise = Exercise(
-    "3.1",
-    "Prune the tool list",
-    names=["prune_tools"],
-    hints=[
-        '`blocks_in(messages, "tool_use")` yields each call of a conversation. A call\'s '
-        '`"name"` is the tool.',
-        "Collect the called names of all conversations in one set. If it is empty, return the "
-        "tools. Otherwise loop over `tools`, not over the set, so that their order stays.",
-    ],
-)
+exercise = Exercise("3.1", "Prune the tool list", names=["prune_tools"])
 
 
 def _eight(case: Case) -> list[Tool]:

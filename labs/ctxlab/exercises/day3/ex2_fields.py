@@ -9,19 +9,7 @@ from ctxlab.messages import to_json
 from ctxlab.shop.records import Records
 from ctxlab.tokens import count_text
 
-exercise = Exercise(
-    "3.2",
-    "Keep only listed fields",
-    names=["keep_fields"],
-    hints=[
-        'With the fields ["total", "items.sku"], `decide` is asked about "total", "items", '
-        '"items.sku" and "items.batch". Write down each answer first.',
-        'Why is "items" opened? A listed field begins with it. But "customer_id" also begins with '
-        '"customer", and is not inside it. What tells the two apart?',
-        "Test first whether the path is in `fields`. Then test whether any field starts with the "
-        'path and a ".".',
-    ],
-)
+exercise = Exercise("3.2", "Keep only listed fields", names=["keep_fields"])
 
 SAVED = 0.6
 

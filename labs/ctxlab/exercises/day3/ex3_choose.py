@@ -4,22 +4,7 @@ from ctxlab.checks import Case, Exercise, Lab, made_once
 from ctxlab.kits.day3.business import Business, Style
 from ctxlab.messages import Message
 
-exercise = Exercise(
-    "3.3",
-    "Choose the fields to keep",
-    names=["choose_fields"],
-    hints=[
-        "For each `(tool, path)` in `seen`, divide `used` and `characters` by `seen`. That gives "
-        "the share of results in which it was used, and its average size. Print them, sorted by "
-        "size, before you write any rule.",
-        "Think of the four corners: short or long, and used often or hardly ever. What does it "
-        "cost to keep a short field that nobody has used yet? What does it cost to keep a long "
-        "one that was used once?",
-        "One design: keep a field if it is short (a few dozen characters, all its values "
-        "together), or if it is used often. Another: give each field the score (uses + 1) / size, "
-        "and keep those that score well.",
-    ],
-)
+exercise = Exercise("3.3", "Choose the fields to keep", names=["choose_fields"])
 
 ANSWERED, BILL = 0.95, 0.5
 

@@ -7,18 +7,7 @@ from ctxlab.shop.records import Records
 from ctxlab.shop.seeded import Language
 from ctxlab.tokens import count_text
 
-exercise = Exercise(
-    "3.4",
-    "Cap a result and store the rest",
-    names=["cap_result", "read_stored"],
-    hints=[
-        "Call `store(result, folder)` for the reference, and build the notice first. The room for "
-        "the preview is `limit - len(notice)`.",
-        "Take the result apart with `splitlines()`. A line is an error if it holds `ERROR`.",
-        "Put the lines that hold ERROR before the others, join them, and slice off what does not "
-        "fit.",
-    ],
-)
+exercise = Exercise("3.4", "Cap a result and store the rest", names=["cap_result", "read_stored"])
 
 SAVED = 0.98
 

@@ -12,20 +12,7 @@ from ctxlab.shop.tasks import single_task
 from ctxlab.tokens import count_tools
 from ctxlab.words import terms
 
-exercise = Exercise(
-    "3.5",
-    "Defer tools and search for them",
-    names=["defer_tools", "ToolSearch"],
-    hints=[
-        '`{**tool, "defer_loading": True}` is a deferred copy. For the search, print '
-        "`terms(query)` and one of `self.bags`: a tool's score comes from the terms in both.",
-        "For a term in a tool's `bag`, the arguments of `bm25` are `bag[term]`, "
-        "`self.holders[term]`, `len(self.bags)` and `bag.total() / self.average`.",
-        "Keep a dict of scores. For each term of the query and each bag that holds it, add the "
-        "weight to that tool's score. Sort the names by score, highest first, take `limit` of "
-        "them and wrap each in a `tool_reference`.",
-    ],
-)
+exercise = Exercise("3.5", "Defer tools and search for them", names=["defer_tools", "ToolSearch"])
 
 FOUND, SAVED = 0.9, 0.85
 

@@ -30,20 +30,7 @@ from ctxlab.shop.conversations import as_conversation
 from ctxlab.shop.records import Records
 from ctxlab.shop.stories import make_story
 
-exercise = Exercise(
-    "3.6",
-    "Clear stale results, in batches",
-    names=["clear_stale"],
-    hints=[
-        "First work out one number: how many results are stale. Count those in `messages[:-1]`, "
-        "take away `keep`, and round down to a multiple of `batch`. It may come out below 0.",
-        "A result does not know its tool. Its `tool_use_id` is the `id` of an earlier `tool_use`, "
-        "so fill a dict of calls as you walk through the messages.",
-        "Note each call in the dict. For a result, while stale ones remain, count one "
-        'off and use `{**block, "content": placeholder}` unless it must stay. Copy every other '
-        "content block, and every message whose content is a string.",
-    ],
-)
+exercise = Exercise("3.6", "Clear stale results, in batches", names=["clear_stale"])
 
 SAVED, OWN_GAIN, CHEAPER, KEEP, BATCH = 0.95, 0.2, 0.9, 3, 4
 

@@ -7,17 +7,7 @@ from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
 from ctxlab.tokens import count_tools
 
-exercise = Exercise(
-    "3.7",
-    "Add input examples",
-    names=["add_examples"],
-    hints=[
-        "There are two ways for a call to be a bad example, and neither test catches both. Print "
-        "the first four calls of `Carrier().log()`, each with `fits`.",
-        "Keep a set of the argument names shown so far. Take a usable call only if it has a name "
-        "that is not in the set. The cost is `count([new_tool]) - count([tool])`.",
-    ],
-)
+exercise = Exercise("3.7", "Add input examples", names=["add_examples"])
 
 
 def _taught(lab: Lab, carrier: Carrier) -> Any:

@@ -7,19 +7,7 @@ from ctxlab.messages import Message
 from ctxlab.mock import refusal
 from ctxlab.tokens import count_messages
 
-exercise = Exercise(
-    "4.1",
-    "Protect the tail",
-    names=["split_tail"],
-    hints=[
-        'Find `start` first: the last index whose message has the role "user" and '
-        '`number_of("tool_result", message) == 0`.',
-        "A cut is safe where no call is waiting. Walk through the messages, adding each one's "
-        "calls and taking away its results. Wherever that total is 0, you may cut.",
-        "Try the safe cuts in order, 0 and `len(messages)` included. Build the tail exactly as the "
-        "docstring does, and return at the first that fits. After the loop, raise.",
-    ],
-)
+exercise = Exercise("4.1", "Protect the tail", names=["split_tail"])
 
 
 def _kept(given: Sample, cut: int) -> list[Message]:

@@ -18,20 +18,7 @@ from ctxlab.shop.records import Records
 from ctxlab.shop.stories import make_story
 from ctxlab.tokens import count_messages, count_request
 
-exercise = Exercise(
-    "4.2",
-    "Summarise, and survive failure",
-    names=["summarise", "compact"],
-    hints=[
-        'In `summarise`, test `reply["stop_reason"]` first. Then take '
-        "`set(IDENTIFIER.findall(source))` away from `written`: any id that is left was invented.",
-        "In `compact`, write `for model in models:` with a `try` inside. Catch "
-        "`(ApiError, ValueError)`, add a sentence to `problems`, and `continue`.",
-        "If the new head fits in `room`, `return finish(new_head, model)`. If not, add a sentence "
-        "to `problems`. The line after the loop is reached only when every model has failed, so "
-        "that is the place for `without_a_model`.",
-    ],
-)
+exercise = Exercise("4.2", "Summarise, and survive failure", names=["summarise", "compact"])
 
 MIN_SAVING, TARGET = 0.7, 22_000
 

@@ -8,18 +8,7 @@ from ctxlab.models import SMALL_MODEL
 from ctxlab.shop.catalogue import tools
 from ctxlab.tokens import count_block
 
-exercise = Exercise(
-    "4.3",
-    "Isolate a sub-agent",
-    names=["delegate"],
-    hints=[
-        "It is day 1's agent loop, on a `messages` list that is made inside the function and "
-        "never leaves it. `ask(client, ...)` gives the reply as a dict.",
-        'Each round: ask; keep `reply["usage"]`; collect the `tool_use` blocks. With none, return '
-        '`text_of(reply["content"])`. Otherwise append the reply, then one user message with a '
-        "`tool_result(id, ...)` for every call.",
-    ],
-)
+exercise = Exercise("4.3", "Isolate a sub-agent", names=["delegate"])
 
 MAX_GROWTH = 0.1
 

@@ -12,21 +12,7 @@ from ctxlab.policies.clearing import value_of
 from ctxlab.shop.seeded import SeededRandom
 from ctxlab.tokens import edits_of
 
-exercise = Exercise(
-    "4.4",
-    "Let the API do it",
-    names=["api_settings"],
-    hints=[
-        "Most of this visit is old results, and compaction cannot start below 50,000 tokens. So "
-        "begin with `clear_tool_uses_20250919` and a trigger under the limit, and read which tasks "
-        "fail. Could the agent fetch those results again?",
-        "A look-up can be made again, but an action's result is shown only once. `exclude_tools` "
-        "keeps those for nothing, and the memory tool keeps them for a price.",
-        "Each clearing changes the prompt near its start, so all that it keeps is written to the "
-        "cache again. Keep little, and clear seldom: leave room between what remains and the "
-        "trigger, or set `clear_at_least`. But each request pays to read what is not cleared.",
-    ],
-)
+exercise = Exercise("4.4", "Let the API do it", names=["api_settings"])
 
 LARGEST_PROMPT, LARGEST_ELSEWHERE, BILL = 20_000, 25_000, 0.80
 

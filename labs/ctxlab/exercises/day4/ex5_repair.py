@@ -5,19 +5,7 @@ from ctxlab.kits.day4.samples import as_read, sample
 from ctxlab.messages import THINKING, Message, assistant, blocks_in, readable, user
 from ctxlab.mock import refusal
 
-exercise = Exercise(
-    "4.5",
-    "Repair pairs",
-    names=["repair"],
-    hints=[
-        "Loop over `runs(with_unique_ids(messages))`. Keep an assistant group as it is. "
-        'Note the ids of its calls, from `blocks_in(group, "tool_use")`: they are now waiting.',
-        "In a user group, sort `blocks_in(group)` into results and others. Keep a result only if "
-        "its `tool_use_id` is waiting, and then take that id off the list.",
-        "The group becomes `rebuilt(group, results + stand_ins + others)`, with a `no_result` for "
-        "each id that still waits. At the very end, see who has the last word.",
-    ],
-)
+exercise = Exercise("4.5", "Repair pairs", names=["repair"])
 
 
 def _repaired(lab: Lab, messages: list[Message]) -> Any:

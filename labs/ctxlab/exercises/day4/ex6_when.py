@@ -12,17 +12,7 @@ from ctxlab.shop.catalogue import tools
 from ctxlab.shop.conversations import SYSTEM, TOOL_NAMES
 from ctxlab.tokens import count_request
 
-exercise = Exercise(
-    "4.6",
-    "Decide when",
-    names=["trigger", "should_compact"],
-    hints=[
-        "The whole window picks the tier. The share is then taken of what is left once the "
-        "reserve and the margin are gone.",
-        "Build the arguments of `count_tokens` from those of `model`, `system`, `tools` and "
-        "`messages` that the request has. Compare its `input_tokens` with `trigger(...)`.",
-    ],
-)
+exercise = Exercise("4.6", "Decide when", names=["trigger", "should_compact"])
 
 _MARGIN = 200
 

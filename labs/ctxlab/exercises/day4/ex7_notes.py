@@ -7,17 +7,7 @@ from ctxlab.shop.agent import READ_NOTES, WRITE_NOTE, run_agent
 from ctxlab.shop.catalogue import tools
 from ctxlab.shop.stories import make_story
 
-exercise = Exercise(
-    "4.7",
-    "Write notes that outlive a reset",
-    names=["write_note", "read_notes"],
-    hints=[
-        "Keep a dict of dicts, `{entity: {field: value}}`, in the file as JSON. Then a correction "
-        "is a plain assignment.",
-        "Both functions start by loading the file, or `{}` if `path.exists()` is false. Pass "
-        '`encoding="utf-8"` when you read and when you write.',
-    ],
-)
+exercise = Exercise("4.7", "Write notes that outlive a reset", names=["write_note", "read_notes"])
 
 
 @exercise.criterion("Each fact is a line, and a correction replaces only its own", cases=1)

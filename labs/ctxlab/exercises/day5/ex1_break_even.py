@@ -1,19 +1,7 @@
 from ctxlab.checks import Case, Exercise, Lab, made_once
 from ctxlab.kits.day5.edits import Edit, play_edit
 
-exercise = Exercise(
-    "5.1",
-    "Price an edit",
-    names=["break_even"],
-    hints=[
-        "Work out two numbers, as in the lesson's example: what the edit costs once, and what it "
-        "saves on every request. Deal first with an edit that removes nothing, and a cold cache.",
-        "The tokens from `intact` to `after` are written again. They would have been read anyway, "
-        "so they cost only the difference between the two rates. Each removed token saves a read.",
-        "`penalty = (after - intact) * (write - read)` and `saving = (before - after) * read`. "
-        "Divide, round up with `math.ceil`, and return at least 1.",
-    ],
-)
+exercise = Exercise("5.1", "Price an edit", names=["break_even"])
 
 _edit = made_once(play_edit)
 

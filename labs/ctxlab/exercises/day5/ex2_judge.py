@@ -4,17 +4,7 @@ from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged
 
-exercise = Exercise(
-    "5.2",
-    "Judge, and tell a difference from chance",
-    names=["is_done", "chance"],
-    hints=[
-        "For `is_done`, first build the records that should be there: each order of `before`, "
-        "with its fields from `wanted` laid over it. Then one `==` compares everything.",
-        "For `chance`, go through `zip(first, second)`, and keep only the pairs that differ. `n` "
-        "is their number. `k` is the smaller of the two counts, and `range(k + 1)` includes it.",
-    ],
-)
+exercise = Exercise("5.2", "Judge, and tell a difference from chance", names=["is_done", "chance"])
 
 
 def _records(case: Case) -> tuple[dict[str, Any], str, str]:

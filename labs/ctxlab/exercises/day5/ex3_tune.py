@@ -4,19 +4,7 @@ from typing import Any
 from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.kits.day5 import tuning
 
-exercise = Exercise(
-    "5.3",
-    "The tuning loop",
-    names=["tune"],
-    hints=[
-        "Keep two variables through the loop: the names kept so far, and their measurement. "
-        "Rolling back is then just not updating them.",
-        'Each trial is `measure([*kept, change["name"]])`. Compare it with the current '
-        "measurement, not with the first, and look at `lost` before the bill.",
-        '`actual = 1 - trial["bill"] / current["bill"]`. An if/elif chain gives the outcome. '
-        'Record the step, and only then `break` if it was "too small".',
-    ],
-)
+exercise = Exercise("5.3", "The tuning loop", names=["tune"])
 
 
 class _Trials:

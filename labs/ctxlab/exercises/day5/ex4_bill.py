@@ -7,19 +7,7 @@ from ctxlab.kits.day5.bills import billed_requests, send
 from ctxlab.shop.conversations import conversation
 from ctxlab.tokens import count_rows
 
-exercise = Exercise(
-    "5.4",
-    "Break a bill down",
-    names=["by_cache_state"],
-    hints=[
-        "Picture two rulers of the same length, one divided into parts and one into states. You "
-        "want the length that each part shares with each state.",
-        "Keep a dict of how many tokens each state has left. Go through the parts in order, and "
-        "let each one take from the first state that still has any.",
-        "For each part, and inside that for each state in order: `taken = min(tokens, "
-        "left[state])`. Add it to the table, and subtract it from both `tokens` and `left[state]`.",
-    ],
-)
+exercise = Exercise("5.4", "Break a bill down", names=["by_cache_state"])
 
 _STATES = ("read", "write_1h", "write_5m", "uncached")
 

@@ -4,19 +4,7 @@ from ctxlab.billing import make_usage
 from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.messages import Message, assistant, tool_result, tool_use, user
 
-exercise = Exercise(
-    "5.5",
-    "Two measures of use",
-    names=["occupancy", "usefulness"],
-    hints=[
-        "A cached token is cheap, but it still takes its place in the window. For `usefulness`, "
-        "the three provided helpers do all the reading. The rest is sets.",
-        "Start with `used`: `values_in` of the assistant's messages in `later`. A piece is useful "
-        "if `values(piece) & used` is not empty.",
-        "The share is `count` of the useful pieces over `count` of all pieces. The lost values "
-        "are `(used & values_in(full)) - values_in(sent)`.",
-    ],
-)
+exercise = Exercise("5.5", "Two measures of use", names=["occupancy", "usefulness"])
 
 
 def count(text: str) -> int:

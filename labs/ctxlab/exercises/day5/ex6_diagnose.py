@@ -5,18 +5,7 @@ from ctxlab.kits.day5 import tuning
 from ctxlab.kits.day5.diagnostics import calls_of
 from ctxlab.messages import Message
 
-exercise = Exercise(
-    "5.6",
-    "Diagnose a run",
-    names=["diagnose"],
-    hints=[
-        "Work out the four numbers first. The verdict then comes from them and `LIMITS` alone.",
-        "`combinations(tools, 2)` gives every pair, and `max(..., default=0)` copes with none. "
-        "A useful share of 0 is a measurement, and None is not.",
-        "`json.dumps(call, sort_keys=True)` makes a call fit in a set. The repeats are the number "
-        "of calls minus the number of different ones.",
-    ],
-)
+exercise = Exercise("5.6", "Diagnose a run", names=["diagnose"])
 
 _WORDS = ("parcel", "refund", "teapot", "invoice", "lantern", "coupon", "silk", "courier", "stock")
 

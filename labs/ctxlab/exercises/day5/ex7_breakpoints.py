@@ -8,19 +8,7 @@ from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
 from ctxlab.tokens import count_block
 
-exercise = Exercise(
-    "5.7",
-    "Place breakpoints",
-    names=["place_breakpoints"],
-    hints=[
-        "First choose the places, going forwards with a running total of tokens. Then choose the "
-        "lifetimes, going backwards.",
-        "Stop looking for places at the first section whose wait is None. If you have more than "
-        "four, keep the first three and the last.",
-        "Start from `[None] * len(sections)`, and fill in your places from the last to the first. "
-        'A place gets "1h" if its wait is 300 or more, or if the list already holds a "1h".',
-    ],
-)
+exercise = Exercise("5.7", "Place breakpoints", names=["place_breakpoints"])
 
 
 def _placed(lab: Lab, *sections: tuple[int, int | None], minimum: int = 1024) -> list[Any]:

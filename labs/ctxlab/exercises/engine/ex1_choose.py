@@ -9,17 +9,7 @@ from ctxlab.kits.engine.simulation import Scheduler, simulate
 from ctxlab.shop.conversations import conversation
 from ctxlab.tokens import count_messages, count_request
 
-exercise = Exercise(
-    "engine.1",
-    "Choose an engine by one setting",
-    names=["make_engine"],
-    hints=[
-        "Look the name up in the `engines` that you are given, and call what you find with the "
-        "config and the services.",
-        "`callable(getattr(engine, hook, None))` says whether an engine has a hook. Collect all "
-        "that it lacks before you raise.",
-    ],
-)
+exercise = Exercise("engine.1", "Choose an engine by one setting", names=["make_engine"])
 
 _SERVICES = Services(count_messages, lambda messages: None, lambda job: None)
 

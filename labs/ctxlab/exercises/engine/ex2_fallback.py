@@ -8,16 +8,7 @@ from ctxlab.mock import MockAPI
 from ctxlab.mock.faults import Faults, Kind
 from ctxlab.mock.replies import Reply
 
-exercise = Exercise(
-    "engine.2",
-    "Summarise, with a fallback",
-    names=["write_summary"],
-    hints=[
-        "Loop over the two models from the config, and return at the first good summary.",
-        "Two of the failures raise nothing: an empty reply, and one that stopped at `max_tokens`. "
-        "Look at the text and at `reply.stop_reason`.",
-    ],
-)
+exercise = Exercise("engine.2", "Summarise, with a fallback", names=["write_summary"])
 
 _MODELS = ["claude-haiku-4-5", "claude-sonnet-4-6", "claude-sonnet-5", "claude-opus-4-6"]
 _MESSAGES = [user("My order is LL-204817."), assistant("Noted.")]

@@ -11,14 +11,6 @@ exercise = Exercise(
     "engine.3",
     "Compact in the background",
     names=["SummarisingEngine.compact", "SummarisingEngine.after_turn"],
-    hints=[
-        "Write one helper that compacts a `Session`, in three steps: read under the lock, "
-        "summarise without it, write under it. `compact` calls it, and so does the job.",
-        "When the summary arrives, delete the turns that you summarised from the front of "
-        "`session.turns` as it is now. Do not put back a tail that you saved earlier.",
-        "Another compaction finished first if `session.turns[0] is not old[0]`. Set "
-        "`session.summarising` before you spawn, and clear it in the job's `finally`.",
-    ],
 )
 
 

@@ -5,15 +5,7 @@ from ctxlab.exercises.engine.harness import FIXED, Harness, marks
 from ctxlab.messages import Message, assistant, text, tool_result, tool_use, user
 
 exercise = Exercise(
-    "engine.4",
-    "Hand a task to a sub-agent",
-    names=["before_subagent", "after_subagent"],
-    hints=[
-        "A child is a new `Session` in `self.sessions`, with `parent` set. `self.ingest` can add "
-        "the task, but it takes the lock, so call it after you have let go.",
-        "The last message is `session.turns[-1].messages[-1]`. `text_of(content)` gives its text, "
-        'and `blocks_in([message], "tool_use")` its calls.',
-    ],
+    "engine.4", "Hand a task to a sub-agent", names=["before_subagent", "after_subagent"]
 )
 
 _CALL = tool_use("toolu_1", "get_order", {})

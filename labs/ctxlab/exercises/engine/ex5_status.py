@@ -2,17 +2,7 @@ from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab, raised
 
-exercise = Exercise(
-    "engine.5",
-    "Drive a status bar",
-    names=["update"],
-    hints=[
-        "`line` is provided. Keep `self.used` and `self.running` true, and return `self.line()` "
-        "for every event, even one that you ignore.",
-        "With caching, `input_tokens` is only the uncached part. A count may be absent or None, "
-        "so read each as `usage.get(name) or 0`.",
-    ],
-)
+exercise = Exercise("engine.5", "Drive a status bar", names=["update"])
 
 _WINDOW = 10_000
 

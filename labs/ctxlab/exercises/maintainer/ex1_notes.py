@@ -4,19 +4,7 @@ from ctxlab.checks import Case, Exercise, Lab, call_beside, raised
 from ctxlab.exercises.maintainer import fault_injection, safe_files
 from ctxlab.kits.maintainer.note_file import FORMAT, TYPES
 
-exercise = Exercise(
-    "maintainer.1",
-    "Keep notes safely",
-    names=["Notes"],
-    hints=[
-        "Renaming a file over another is one step, which a crash cannot split. Write "
-        '`path.with_name(f".{path.name}.draft")` in full, then `draft.replace(path)`.',
-        "An id is added if only the disk has it, removed if only the index has it, and changed "
-        "if both have it with different stamps.",
-        "In `resolve`, take the lock. `self.read(note_id)` gives a dict. Check its type, then make "
-        "one call of `self.update(note_id, type=..., title=..., body=...)`.",
-    ],
-)
+exercise = Exercise("maintainer.1", "Keep notes safely", names=["Notes"])
 
 _CLEAN: dict[str, list[str]] = {"added": [], "changed": [], "removed": []}
 

@@ -2,17 +2,7 @@ from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged
 from ctxlab.kits.maintainer.note_file import Note
 from ctxlab.kits.maintainer.notes import as_line, more_notes
 
-exercise = Exercise(
-    "maintainer.2",
-    "Brief the next run",
-    names=["brief"],
-    hints=[
-        'One sort does it, with a pair as the key: `URGENCY.index(note["type"])`, then minus '
-        '`note["updated"]`.',
-        "Remove the older task states before you slice, or they use up places. What is hidden is "
-        "the number of notes less the number of lines.",
-    ],
-)
+exercise = Exercise("maintainer.2", "Brief the next run", names=["brief"])
 
 
 def _notes(case: Case, *kinds: str) -> list[Note]:

@@ -6,19 +6,7 @@ from ctxlab.checks import Case, Exercise, Lab, raised
 from ctxlab.errors import StudentError
 from ctxlab.kits.maintainer.commands import COMMANDS, SHELL_CHARACTERS
 
-exercise = Exercise(
-    "maintainer.3",
-    "Allow only what is listed",
-    names=["parse"],
-    hints=[
-        "Do not look for bad flags. Give each word three chances (not a flag, a valued flag, "
-        "listed switches) and refuse whatever is left.",
-        "With `words = iter(shlex.split(line))`, a `for` loop can take a flag's value with "
-        "`next(words, None)`. `shlex` raises ValueError for an open quote by itself.",
-        'A word is switches if `set(word[1:]) <= set(switches)`. That is true of a lone "-" too, '
-        "so rule it out.",
-    ],
-)
+exercise = Exercise("maintainer.3", "Allow only what is listed", names=["parse"])
 
 
 def _file(case: Case) -> str:

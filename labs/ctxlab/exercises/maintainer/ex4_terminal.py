@@ -6,18 +6,7 @@ from ctxlab.checks import Case, Exercise, Lab, raised
 from ctxlab.exercises.maintainer import safe_files
 from ctxlab.kits.maintainer.commands import Command, Finished
 
-exercise = Exercise(
-    "maintainer.4",
-    "Stay in the folder",
-    names=["Terminal"],
-    hints=[
-        "Do not judge the spelling. `(self.cwd / path).resolve()` follows `..`, links and "
-        "absolute paths just as the system will.",
-        "Compare with `is_relative_to`, not `startswith`: `app-keys` starts with `app`.",
-        "`finished` has `.stdout`, `.stderr`, `.code` and `.stopped_by`, which is None, "
-        '"time" or "output".',
-    ],
-)
+exercise = Exercise("maintainer.4", "Stay in the folder", names=["Terminal"])
 
 _MAX_BYTES = 400
 

@@ -9,19 +9,7 @@ from ctxlab.messages import Block, Request, blocks_in, text, text_of, tool_use
 from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL, SMALL_MODEL
 
-exercise = Exercise(
-    "maintainer.5",
-    "Carry findings forward",
-    names=["maintain"],
-    hints=[
-        "Each step adds two messages: the reply's `content` as it came, and one user message "
-        "with a result for every call in it.",
-        'A result is `{"type": "tool_result", "tool_use_id": call.id, "content": ...}`. Put the '
-        "`try` around one call, so that the others are still answered.",
-        "Use `for _ in range(max_steps)`, with `break` on an answer and `else` for running out. "
-        "Write the note after the loop, so that both ways reach it.",
-    ],
-)
+exercise = Exercise("maintainer.5", "Carry findings forward", names=["maintain"])
 
 
 def _run(lab: Lab, api: MockAPI, fake: FakeWorkspace, steps: int = 12) -> Any:

@@ -1,17 +1,7 @@
 from ctxlab.checks import Case, Exercise, Lab, raised
 from ctxlab.exercises.memory.samples import ids, opened, recorded
 
-exercise = Exercise(
-    "memory.1",
-    "Recall by words",
-    names=["search"],
-    hints=[
-        "The index holds `terms(text)`, so the query must go through `terms` too. That also "
-        "removes all punctuation.",
-        'Join the terms with `" OR "`. With no terms there is no expression, and FTS5 takes an '
-        "empty one for a syntax error.",
-    ],
-)
+exercise = Exercise("memory.1", "Recall by words", names=["search"])
 
 _GOODS = ["teapot", "lantern", "gaiwan", "cushion", "lamp", "blanket", "bowl"]
 _CHATTER = ["Good morning.", "Thank you.", "One moment.", "Noted.", "Goodbye.", "Understood."]

@@ -4,18 +4,7 @@ from typing import Any
 from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.exercises.memory.samples import ids, opened, recorded
 
-exercise = Exercise(
-    "memory.2",
-    "Recall by meaning, and fuse",
-    names=["similar", "fuse"],
-    hints=[
-        "`embed` takes a list, so the query's vector is `embed([query])[0]`. The cosine is the dot "
-        "product over the product of the two lengths.",
-        "`matrix @ vector` gives all dot products, `np.linalg.norm(matrix, axis=1)` all lengths, "
-        "and `np.argsort(-cosines)` the rows from best to worst. Row n belongs to `ids[n]`.",
-        'In `fuse`, keep a dict of scores by `entry["id"]`, and sort the entries by it.',
-    ],
-)
+exercise = Exercise("memory.2", "Recall by meaning, and fuse", names=["similar", "fuse"])
 
 
 def _similar(

@@ -2,17 +2,7 @@ from ctxlab.checks import Case, Exercise, Lab, raised
 from ctxlab.exercises.memory.samples import opened, recorded
 from ctxlab.shop.conversations import conversation
 
-exercise = Exercise(
-    "memory.3",
-    "Expand a summary",
-    names=["add_summary", "expand"],
-    hints=[
-        "`self.store.get(id)` finds an entry in any space. Write one helper that gets an entry and "
-        "raises KeyError unless it is this space's, and use it everywhere.",
-        "Walk `sources` with a list of ids still to visit and a dict of those seen. At the end, "
-        'sort the ids and take `entry["data"]` of each message.',
-    ],
-)
+exercise = Exercise("memory.3", "Expand a summary", names=["add_summary", "expand"])
 
 
 @exercise.criterion("A summary expands to its messages exactly, also after a restart", cases=1)

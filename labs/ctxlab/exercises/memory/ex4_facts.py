@@ -3,18 +3,7 @@ from typing import Any
 from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.exercises.memory.samples import opened, recorded
 
-exercise = Exercise(
-    "memory.4",
-    "Keep facts current",
-    names=["facts"],
-    hints=[
-        '`self.store.entries(self.space, "fact")` gives them in the order that they were learnt, '
-        'each with its fact under `"data"`.',
-        "Sort by source, which keeps ties in their order. Then fill a dict keyed by the plain "
-        "entity and field, so that each later fact replaces the one before. Sort its "
-        "values by source again: a replaced key keeps its old place.",
-    ],
-)
+exercise = Exercise("memory.4", "Keep facts current", names=["facts"])
 
 
 def _values(memory: Any) -> list[str]:

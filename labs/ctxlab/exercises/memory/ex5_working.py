@@ -11,19 +11,7 @@ from ctxlab.shop.stories import make_story
 from ctxlab.tokens import count_text
 from ctxlab.words import terms
 
-exercise = Exercise(
-    "memory.5",
-    "Fill working memory",
-    names=["working_memory"],
-    hints=[
-        "Three loops share one number, the tokens left. Make each line with `fact_line` or "
-        "`entry_line`, and count that line.",
-        "Keep the chosen entries in a dict by id. That finds repeats, and sorting its keys gives "
-        "the final order.",
-        "The loop over `recent` runs backwards and ends with `break`, so that the tail has no gap. "
-        "The other two go on past a line that does not fit.",
-    ],
-)
+exercise = Exercise("memory.5", "Fill working memory", names=["working_memory"])
 
 BUDGET, RIGHT, FALSE = 2_000, 0.85, 0.05
 
