@@ -11,6 +11,9 @@ theme:
   palette:
     - { media: "(prefers-color-scheme: light)", scheme: default, primary: blue grey }
     - { media: "(prefers-color-scheme: dark)", scheme: slate, primary: blue grey }
+plugins:
+  # Chinese has no spaces, so each character is a word. tools/site_search.js puts them together.
+  - search: { separator: '[\s\-，。、：；？！（）“”]+|(?=[一-鿿])|(?<=[一-鿿])' }
 extra_css: [site.css]
 markdown_extensions:
   - attr_list
@@ -51,6 +54,15 @@ nav:
       - experiments.md
       - benchmarks.md
       - CHANGELOG.md
+  - 中文:
+      - zh/index.md
+      - zh/day1_measure.md
+      - zh/day2_prompt.md
+      - zh/day3_tools.md
+      - zh/day4_history.md
+      - zh/day5_cost.md
+      - zh/capstone.md
+      - zh/glossary.md
   - For maintainers:
       - architecture.md
       - authoring.md

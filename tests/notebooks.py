@@ -12,12 +12,12 @@ from nbclient import NotebookClient
 from ctxlab.workspace.folder import prepare
 
 
-def run_notebook(unit, folder, solutions, env=None, then=None):
+def run_notebook(unit, folder, solutions, env=None, then=None, language="en"):
     """The executed notebook. As in JupyterLab, an error stops the run, and is raised.
 
     `then` is the source of one more cell.
     """
-    prepare(folder, solutions)
+    prepare(folder, solutions, language)
     notebook = nbformat.read(folder / unit.notebook.name, as_version=4)
     notebook.cells += [nbformat.v4.new_code_cell(then)] if then else []
     client = NotebookClient(notebook, timeout=300, resources={"metadata": {"path": str(folder)}})

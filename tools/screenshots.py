@@ -1,6 +1,6 @@
 """Run a notebook in JupyterLab, and save a picture of each screenful.
 
-Run: python -m tools.screenshots day1 OUT [--starter] [--dark]
+Run: python -m tools.screenshots day1 OUT [--starter] [--dark] [--zh]
 """
 
 import sys
@@ -29,8 +29,9 @@ def screenshots(page, out):
 
 def main():
     unit, out = find_unit(sys.argv[1]), Path(sys.argv[2])
+    language = "zh" if "--zh" in sys.argv else "en"
     with tempfile.TemporaryDirectory() as name, browser_page(LAPTOP | {"height": 1680}) as page:
-        prepare(folder := Path(name), solutions="--starter" not in sys.argv)
+        prepare(folder := Path(name), "--starter" not in sys.argv, language)
         lay_out(folder, unit)
         with start(folder, dark="--dark" in sys.argv) as link:
             page.goto(link)

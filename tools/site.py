@@ -21,6 +21,7 @@ from mkdocs.utils import get_relative_url
 
 from ctxgrade.bundles.handout import student_files
 from ctxlab.core.course import CONTENT, COURSE, Unit, find_unit, units
+from ctxlab.core.language import GUIDE, Language, translated
 from ctxlab.figures.outputs import html_of
 from ctxlab.figures.pages import chart_script
 from ctxlab.workspace.cells import is_answer
@@ -35,14 +36,17 @@ _REFERENCE_WITHHELD = (
     "## The reference\n\nIt is the capstone's model answer, so this site does not describe it.\n\n"
 )
 _SCRIPT = "plotly.js"
+_FOLDERS: dict[Language, str] = {"en": "lessons", "zh": "zh"}
+_DOWNLOAD = "## 开始\n\n[下载 ctxlab.zip](../ctxlab.zip){ .md-button download }，并解压。\n"
+_ELECTIVE_LINK = re.compile(rf"\]\((({'|'.join(u.stem for u in units() if u.is_elective)})\.md)")
 
 
 @cache
-def executed(unit: Unit) -> Any:
+def executed(unit: Unit, language: Language) -> Any:
     """With the model answers, on the mock, and without the builder's own log."""
     with TemporaryDirectory() as parent:
         env = {"MOCK": "1", "CTXLAB_STATE": parent}
-        return run_notebook(unit, Path(parent, "work"), solutions=True, env=env)
+        return run_notebook(unit, Path(parent, "work"), solutions=True, env=env, language=language)
 
 
 def output_html(output: Any) -> str:
@@ -94,16 +98,20 @@ def handout_zip() -> bytes:
 
 
 def on_files(files: Files, config: Any) -> Files:
+    lessons = [(u, code) for u in units() for code in _FOLDERS if code == "en" or not u.is_elective]
     with ThreadPoolExecutor(2) as pool:
-        notebooks = list(pool.map(executed, units()))
+        notebooks = list(pool.map(lambda lesson: executed(*lesson), lessons))
+    glossary = (COURSE / "glossary.md").read_text("utf-8")
     pages: dict[str, str | bytes] = {
         "ctxlab.zip": handout_zip(),
         "CHANGELOG.md": (CONTENT / "CHANGELOG.md").read_text("utf-8").replace("](docs/", "]("),
         _SCRIPT: chart_script(),
-        "lessons/glossary.md": (COURSE / "glossary.md").read_text("utf-8"),
+        "lessons/glossary.md": glossary,
+        "zh/glossary.md": translated(glossary, "zh"),
+        "zh/index.md": GUIDE.read_text("utf-8").replace("## 开始\n", _DOWNLOAD),
     }
-    for unit, notebook in zip(units(), notebooks, strict=True):
-        pages[f"lessons/{unit.stem}.md"] = lesson_markdown(unit, notebook.cells)
+    for (unit, language), notebook in zip(lessons, notebooks, strict=True):
+        pages[f"{_FOLDERS[language]}/{unit.stem}.md"] = lesson_markdown(unit, notebook.cells)
     for path, content in pages.items():
         files.append(File.generated(config, path, content=content))
     [worker] = (file for file in files if re.search(r"workers/search\..*\.js$", file.src_uri))
@@ -112,8 +120,10 @@ def on_files(files: Files, config: Any) -> Files:
     return files
 
 
-def on_page_markdown(markdown: str, **_: Any) -> str:
-    cells = executed(find_unit("day5")).cells
+def on_page_markdown(markdown: str, page: Any, **_: Any) -> str:
+    if page.url.startswith("zh/"):
+        return _ELECTIVE_LINK.sub(r"](../lessons/\1", markdown)
+    cells = executed(find_unit("day5"), "en").cells
     week = next(cell for cell in cells if cell.source.endswith("agent_so_far(5)"))
     markdown = markdown.replace("<!-- the week's chart -->", outputs_html(week))
     markdown = _REFERENCE_DESIGN.sub(_REFERENCE_WITHHELD, markdown)
@@ -122,7 +132,20 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
 
 def on_page_content(html: str, page: Any, **_: Any) -> str:
     script = f'<script src="{get_relative_url(_SCRIPT, page.url)}"></script>'
-    return html + script * ('class="ctxlab-plot"' in html)
+    return html + script if 'class="ctxlab-plot"' in html else html
+
+
+def on_page_context(context: Any, page: Any, config: Any, nav: Any) -> Any:
+    """The switch leads to the same lesson, or else to the other language's first page."""
+    name, urls = Path(page.url).name, {other.url for other in nav.pages}
+    english = next((u for u in (f"lessons/{name}", name) if u in urls), "index.html")
+    chinese = f"zh/{name}" if f"zh/{name}" in urls else "zh/index.html"
+    config.extra["alternate"] = [
+        {"name": "English", "lang": "en", "link": english},
+        {"name": "中文", "lang": "zh", "link": chinese},
+    ]
+    config.theme["language"] = "zh" if page.url == chinese else "en"
+    return context
 
 
 def on_post_build(config: Any) -> None:

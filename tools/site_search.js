@@ -2,8 +2,9 @@
 // the pages and sections that hold the whole query first, and otherwise keeps the theme's order.
 {
   const [SETUP, QUERY, RESULT] = [0, 2, 3]; // The theme's types of message.
+  const WORD = /\p{sc=Han}|(?:(?!\p{sc=Han})[\p{L}\p{N}])+/gu;
   const words = (html) =>
-    " " + html.toLowerCase().replace(/<[^>]*>|[^\p{L}\p{N}]/gu, " ").trim().replace(/ +/g, " ");
+    " " + (html.toLowerCase().replace(/<[^>]*>/g, " ").match(WORD) ?? []).join(" ");
   const texts = new Map();
   let query = "";
 

@@ -130,7 +130,7 @@ def test_an_edit_made_after_an_interrupted_update_is_kept(tmp_path, monkeypatch)
         return lambda named, _: extend(named["large-window"], text)
 
     files = {NOTEBOOK: course_files(False)[NOTEBOOK]}
-    monkeypatch.setattr("ctxlab.workspace.folder.course_files", lambda _: files)
+    monkeypatch.setattr("ctxlab.workspace.folder.course_files", lambda *_: files)
     write(tmp_path / "work", {NOTEBOOK: notebook()})
     for work in killed_at_each_write(prepare, tmp_path / "work"):
         edit_notebook(work / NOTEBOOK, answer("Written the next morning."))

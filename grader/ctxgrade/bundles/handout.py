@@ -9,6 +9,7 @@ from ctxgrade.classroom.folder import Classroom
 from ctxgrade.classroom.private import without_hidden_tests, without_mark_scheme
 from ctxgrade.starters import strip_solutions
 from ctxlab.core.course import CONTENT, COURSE, STARTER, units
+from ctxlab.core.language import CATALOGUE, GUIDE
 from ctxlab.errors import UserError
 from ctxlab.workspace.cells import PLACEHOLDER, is_answer, source_of, without_outputs
 
@@ -32,6 +33,7 @@ def student_files() -> dict[str, bytes]:
     files["README.md"] = Path(__file__).with_name("handout_readme.md").read_bytes()
     files["pyproject.toml"] = _pyproject().encode()
     files |= {f"course/{path.name}": path.read_bytes() for path in COURSE.glob("*.md")}
+    files |= {f"course/zh/{path.name}": path.read_bytes() for path in (CATALOGUE, GUIDE)}
     for path in STARTER.glob("*.py"):
         files[f"starter/{path.name}"] = strip_solutions(path.read_text(encoding="utf-8")).encode()
     for unit in units():

@@ -15,6 +15,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from ctxlab.core.course import find_unit
+from ctxlab.core.language import local
 from ctxlab.errors import StudentError, UserError
 from ctxlab.seam.session import Lab
 
@@ -82,7 +83,7 @@ class Exercise:
     @property
     def hints(self) -> list[str]:
         """Text with `code`, from a nudge to an outline."""
-        return list(unit_data(self.id, "hints.toml")[self.id])
+        return [local("hint", text) for text in unit_data(self.id, "hints.toml")[self.id]]
 
     def criterion(self, text: str, cases: int = 3) -> Callable[[Test], Test]:
         """Declare a test as `assert actual == expected, "the likely mistake"` statements.

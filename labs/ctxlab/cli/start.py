@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ctxlab.core.course import DEFAULT_WORK
+from ctxlab.core.language import Language
 from ctxlab.errors import UserError
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ def start(
     solutions: Annotated[
         bool, typer.Option("--solutions", help="Fill a new folder with the reference solutions.")
     ] = False,
+    language: Annotated[
+        Language | None, typer.Option(help="The lessons' language. The folder remembers it.")
+    ] = None,
     live: Annotated[
         bool, typer.Option("--live", help="Use a real model: a paid one, or a local one.")
     ] = False,
@@ -43,7 +47,7 @@ def start(
         require_key()
 
     unit = last_unit(folder)
-    print("\n  ".join(_summary(folder, prepare(folder, solutions))))
+    print("\n  ".join(_summary(folder, prepare(folder, solutions, language))))
     if launch:
         lay_out(folder, unit)
         mode = "LIVE" if is_live() else "mock"

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ctxlab.core.language import LABEL, local
 from ctxlab.errors import UserError
 from ctxlab.figures.outputs import Html
 
@@ -14,6 +15,7 @@ def diagram(name: str) -> Html:
     if name not in (known := sorted(path.stem for path in DIAGRAMS.glob("*.svg"))):
         raise UserError(f"There is no diagram {name!r}. Choose from {', '.join(known)}.")
     style, svg = ((DIAGRAMS / file).read_text("utf-8") for file in ("style.css", f"{name}.svg"))
+    svg = LABEL.sub(lambda label: local(f"diagram {name}", label[0]), svg)
     return Html(
         f'<div class="ctxlab-diagram mathjax_ignore"><style>{style}</style>{svg}</div>',
         "Diagram: " + re.findall('aria-label="([^"]+)"', svg)[0],

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ctxlab.checks.quiz import Question, questions_of
+from ctxlab.core.language import local
 from ctxlab.core.markup import BAD, GOOD, NEUTRAL, inline, panel
 from ctxlab.figures import Html, Together
 from ctxlab.notebook.controls import Canvas
@@ -22,6 +24,9 @@ _FOLD = f"""<style>
 
 _awaiting_commit: dict[str, Canvas] = {}
 """The folded answers, by their question."""
+
+_shown = partial(local, "question")
+"""Questions and options are known by their English, and translated only to be shown."""
 
 
 def _record(question: str) -> Path:
@@ -49,14 +54,14 @@ class Prediction:
         def draw(invitation: str = "<b>Make your prediction above first.</b> Then click") -> Any:
             guess = _committed(self.question, self.options)
             if guess is None:
-                told = Html(panel(f"Measured: {answer}", inline(evidence)), "")
+                told = Html(panel(f"Measured: {_shown(answer)}", inline(evidence)), "")
                 fold = f"<summary>{invitation} here for the answer.</summary>"
                 fold = f'{_FOLD}<details class="ctxlab-answer">{fold}</details>'
                 folded = Together(*figures, told, css_class="ctxlab-folded")
                 return Together(Html(fold, "The answer is folded away."), folded)
             is_right = guess == answer
-            heading = "You predicted it" if is_right else f"You predicted “{guess}”. Measured"
-            heading += f": {answer}"
+            predicted = "it" if is_right else f"“{_shown(guess)}”. Measured"
+            heading = f"You predicted {predicted}: {_shown(answer)}"
             verdict = panel(heading, inline(evidence), GOOD if is_right else NEUTRAL)
             return Together(*figures, Html(verdict, heading))
 
@@ -73,7 +78,7 @@ def _ask(question: str, options: Sequence[str], reply: Callable[[str], str]) -> 
     """A box of radio buttons that shows `reply(option)` when one is picked, and the buttons."""
     import ipywidgets
 
-    buttons = ipywidgets.RadioButtons(options=list(options), value=None)
+    buttons = ipywidgets.RadioButtons(options=[(_shown(o), o) for o in options], value=None)
     buttons.add_class("ctxlab-options")
     feedback = ipywidgets.HTML()
     buttons.observe(lambda change: setattr(feedback, "value", reply(change.new)), "value")
@@ -82,7 +87,7 @@ def _ask(question: str, options: Sequence[str], reply: Callable[[str], str]) -> 
 
 
 def _as_text(question: str, options: Sequence[str]) -> str:
-    items = "".join(f"<li>{inline(option)}</li>" for option in options)
+    items = "".join(f"<li>{inline(_shown(option))}</li>" for option in options)
     return f'<div class="mathjax_ignore"><b>{inline(question)}</b><ul>{items}</ul></div>'
 
 
@@ -90,7 +95,7 @@ def predict(question: str, options: Sequence[str]) -> Prediction:
     """Ask for a prediction, which the student cannot change once it is committed."""
     import ipywidgets
 
-    box, buttons = _ask(question, options, lambda _: "")
+    box, buttons = _ask(_shown(question), options, lambda _: "")
     button = ipywidgets.Button(description="Confirm", button_style="primary")
 
     def commit(_: Any = None) -> None:
@@ -104,14 +109,14 @@ def predict(question: str, options: Sequence[str]) -> Prediction:
     button.on_click(commit)
     buttons.value = _committed(question, options)
     commit()
-    show_live([box, button], Html(_as_text(question, options), question))
+    show_live([box, button], Html(_as_text(_shown(question), options), question))
     return Prediction(question, options)
 
 
 def _marker(question: Question) -> Callable[[str], str]:
     def mark(answer: str) -> str:
         heading, colour = ("✓ Right", GOOD) if answer == question.right else ("✗ Not quite", BAD)
-        return panel(heading, inline(question.answers[answer]), colour)
+        return panel(heading, inline(_shown(question.answers[answer])), colour)
 
     return mark
 
@@ -119,8 +124,8 @@ def _marker(question: Question) -> Callable[[str], str]:
 def quiz(unit: str) -> None:
     questions = questions_of(unit)
     boxes = [
-        _ask(f"{number}. {question.text}", question.shuffled, _marker(question))[0]
+        _ask(f"{number}. {_shown(question.text)}", question.shuffled, _marker(question))[0]
         for number, question in enumerate(questions, 1)
     ]
-    still = (_as_text(f"{n}. {q.text}", q.shuffled) for n, q in enumerate(questions, 1))
+    still = (_as_text(f"{n}. {_shown(q.text)}", q.shuffled) for n, q in enumerate(questions, 1))
     show_live(boxes, Html("".join(still), "Quiz"))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
+from ctxlab.core.language import in_english
 from ctxlab.workspace.cells import (
     PLACEHOLDER,
     Cell,
@@ -38,7 +39,7 @@ def read_writing(given: list[Cell], cells: list[Cell]) -> Writing:
     parts: dict[int, list[str]] = {place: [] for place, c in enumerate(given) if is_answer(c)}
     reworded: dict[int, str] = {}
     writing = Writing({})
-    for cell, known, place in locate(given, cells):
+    for cell, known, place in locate(given, _in_english(given, cells)):
         original = "" if known is None else source_of(given[known])
         text = added_text(original, source_of(cell))
         if not text or is_released_cell(source_of(cell)):
@@ -68,6 +69,17 @@ def read_writing(given: list[Cell], cells: list[Cell]) -> Writing:
         answer = "\n\n".join(dict.fromkeys(found))
         writing.answers[grade_id(given[place])] = answer or reworded.get(place, "")
     return writing
+
+
+def _in_english(given: list[Cell], cells: list[Cell]) -> list[Cell]:
+    """So that a translated lesson is not taken for the student's writing."""
+    unchanged = set(map(source_of, given))
+    return [
+        cell
+        if is_answer(cell) or source_of(cell) in unchanged
+        else cell | {"source": in_english(source_of(cell))}
+        for cell in cells
+    ]
 
 
 def locate(given: list[Cell], cells: list[Cell]) -> Iterator[tuple[Cell, int | None, int]]:

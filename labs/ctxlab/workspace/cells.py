@@ -65,3 +65,8 @@ def text_digest(text: str | bytes) -> str:
     content = text.encode(errors="replace") if isinstance(text, str) else text
     lines = (line.rstrip() for line in content.removeprefix(b"\xef\xbb\xbf").splitlines())
     return sha256(b"\n".join(filter(None, lines))).hexdigest()[:16]
+
+
+def text_size(text: str) -> int:
+    """In bytes, since a Chinese character says about as much as three letters."""
+    return len(text.encode(errors="replace"))

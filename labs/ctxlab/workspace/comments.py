@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from textwrap import dedent
 
+from ctxlab.workspace.cells import text_size
 from ctxlab.workspace.definitions import parse
 
 _PASSAGE = re.compile(
@@ -13,10 +14,11 @@ _PASSAGE = re.compile(
     re.MULTILINE,
 )
 _LABEL = re.compile(
-    r"(?im)^[^\w\n]*(?:q ?\d|(?:my[ _])?(?:written|question|answer)s?(?:[ _]?\d|:|$))"
+    r"(?im)^[^\w\n]*(?:q ?\d|(?:my[ _])?(?:written|question|answer)s?(?:[ _]?\d|:|$)"
+    r"|第 ?[\d一二三] ?题|(?:问题|答案|回答|答) ?[\d一二三:：])"
 )
 _SENTENCE, _PARAGRAPH = 30, 200
-"""In characters."""
+"""In bytes."""
 
 
 def possible_answers(source: str, given: Container[str]) -> list[str]:
@@ -28,7 +30,7 @@ def possible_answers(source: str, given: Container[str]) -> list[str]:
     for passage in _PASSAGE.finditer(source):
         lines = [line for line in passage[0].splitlines() if line.strip() not in given]
         text = "\n".join(re.sub(r"""^[ \t]*#+ ?|"{3}|'{3}""", "", line) for line in lines)
-        size, is_labelled = len(text.strip()), _LABEL.search(text) is not None
+        size, is_labelled = text_size(text.strip()), _LABEL.search(text) is not None
         if passage["comments"]:
             after = source[passage.end() : passage.end() + 1]
             stands_apart = passage[0].startswith("#") and after in ("", "\n")

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ctxlab.core.course import COURSE, EDITION, SOLUTIONS, STARTER, units
+from ctxlab.core.language import COMPILED, GUIDE, Language, compiled, translated
 from ctxlab.errors import UserError
 from ctxlab.workspace.assignment import Exercises, exercises_by_module
-from ctxlab.workspace.cells import read_cells, text_digest, with_cells
+from ctxlab.workspace.cells import read_cells, source_of, text_digest, with_cells
 from ctxlab.workspace.definitions import as_text, exercise_digests
+from ctxlab.workspace.files import write_whole
 from ctxlab.workspace.journal import Journal, Step
 from ctxlab.workspace.module_update import with_missing_exercises
 from ctxlab.workspace.notebook_update import KEPT, carry_over, cell_digests
@@ -34,18 +36,21 @@ class CourseFile:
     exercises: Exercises = field(default_factory=dict)
 
 
-def flat_notebook(notebook: Path) -> bytes:
+def flat_notebook(notebook: Path, language: Language = "en") -> bytes:
     """A notebook that says its edition, with its links pointing into the same folder."""
-    flat = re.sub(rb"\]\((?:[\w.]+/)+(?=\w+\.(?:ipynb|md))", b"](", notebook.read_bytes())
-    whole = json.loads(flat)
+    whole = json.loads(notebook.read_bytes())
+    for cell in whole["cells"]:
+        if cell["cell_type"] == "markdown":
+            cell["source"] = translated(source_of(cell), language).splitlines(keepends=True)
     whole["metadata"]["ctxlab"] = {"edition": EDITION}
-    return json.dumps(whole, indent=1, ensure_ascii=False).encode()
+    text = json.dumps(whole, indent=1, ensure_ascii=False)
+    return re.sub(r"\]\((?:[\w.]+/)+(?=\w+\.(?:ipynb|md))", "](", text).encode()
 
 
-def course_files(solutions: bool) -> dict[str, CourseFile]:
+def course_files(solutions: bool, language: Language = "en") -> dict[str, CourseFile]:
     files = {}
     for unit in units():
-        content = flat_notebook(unit.notebook)
+        content = flat_notebook(unit.notebook, "en" if unit.is_elective else language)
         cells = read_cells(content, unit.name)
         files[unit.notebook.name] = CourseFile(
             content, Given(text_digest(content), cell_digests(cells))
@@ -56,13 +61,17 @@ def course_files(solutions: bool) -> dict[str, CourseFile]:
             content = ((SOLUTIONS if solutions else STARTER) / name).read_bytes()
             files[name] = CourseFile(content, Given(text_digest(content), tasks), exercises)
     model_answers = SOLUTIONS.glob("*.md") if solutions else ()
-    for path in [*COURSE.glob("*.md"), *model_answers, STARTER / "agent.py"]:
-        files[path.name] = CourseFile(path.read_bytes(), Given(text_digest(path.read_bytes())))
+    guides = [GUIDE] if language == "zh" else []
+    others = {p.name: p.read_bytes() for p in [*guides, *model_answers, STARTER / "agent.py"]}
+    for path in COURSE.glob("*.md"):
+        others[path.name] = translated(path.read_text("utf-8"), language).encode()
+    for name, content in others.items():
+        files[name] = CourseFile(content, Given(text_digest(content)))
     return files
 
 
-def prepare(folder: Path, solutions: bool = False) -> Changes:
-    """Make the folder, or bring it up to date. A folder of solutions stays one."""
+def prepare(folder: Path, solutions: bool = False, language: Language | None = None) -> Changes:
+    """Make the folder, or bring it up to date. It remembers both `solutions` and `language`."""
     if solutions and not SOLUTIONS.is_dir():
         raise UserError("This copy of the course has no solutions.")
     if any(folder.resolve().is_relative_to(own) for own in (COURSE, STARTER, SOLUTIONS)):
@@ -75,12 +84,14 @@ def prepare(folder: Path, solutions: bool = False) -> Changes:
             "`ctxlab start answers --solutions`."
         )
     record.solutions = (solutions or record.solutions) and SOLUTIONS.is_dir()
+    record.language = language or record.language
     # A folder without a record is known by its files, which are about to change.
     record.save(folder)
+    write_whole(folder / COMPILED, compiled(record.language))
     journal.carry_out(
         {
             name: _plan(folder / name, file, record.files.get(name, Given("")))
-            for name, file in course_files(record.solutions).items()
+            for name, file in course_files(record.solutions, record.language).items()
         }
     )
     changes = Changes(backup=journal.backup if journal.backup.exists() else None)

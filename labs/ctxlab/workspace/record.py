@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
+from ctxlab.core.language import Language
 from ctxlab.errors import UserError
 from ctxlab.workspace.cells import text_digest
 from ctxlab.workspace.files import write_whole
@@ -25,6 +26,7 @@ class FolderRecord:
     files: dict[str, Given]
     solutions: bool = False
     """Whether the modules are the reference solutions."""
+    language: Language = "en"
 
     def save(self, folder: Path) -> None:
         write_whole(folder / RECORD, json.dumps({"format": FORMAT} | asdict(self)))
@@ -35,7 +37,7 @@ def _parse(content: bytes) -> FolderRecord:
     if stored["format"] > FORMAT:
         raise UserError("This folder was made by a newer ctxlab. Upgrade yours.")
     files = {name: Given(**given) for name, given in stored["files"].items()}
-    return FolderRecord(files, stored["solutions"])
+    return FolderRecord(files, stored["solutions"], stored.get("language", "en"))
 
 
 _FIRST_EDITION = Path(__file__).with_name("first_edition.json")

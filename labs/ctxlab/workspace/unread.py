@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from ctxlab.core.course import COURSE
 from ctxlab.workspace.assignment import Assignment
-from ctxlab.workspace.cells import text_digest
+from ctxlab.workspace.cells import text_digest, text_size
 from ctxlab.workspace.comments import possible_answers
 from ctxlab.workspace.contents import Contents, is_notebook, is_source, unit_of
 from ctxlab.workspace.definitions import as_text, defined_names
@@ -18,8 +18,8 @@ from ctxlab.workspace.notes import Note
 _TEXT = (".txt", ".md", ".rst", ".html", "")
 _DATA = (".json", ".jsonl", ".csv", ".db", ".sqlite", ".lock", ".pyc", ".zst")
 _RECEIPTS = (MANIFEST, "timestamp.txt", "submission_secret.txt")
-_MIN_LETTERS = 30
-"""Less text than this is a label or a slip of the hand, not an answer."""
+_MIN_BYTES = 30
+"""Less text is a label or a slip of the hand, not an answer."""
 _MAX_TEXT_BYTES = 200_000
 _MAX_LISTED = 5
 
@@ -74,7 +74,7 @@ def _unread_answers(
         places[f"{path} has text that is under no question"] = [
             text
             for text in writing.other_text + prose
-            if len(text) >= _MIN_LETTERS and not _code_for(text, wanted)
+            if text_size(text) >= _MIN_BYTES and not _code_for(text, wanted)
         ]
     for path, source in (contents.sources | _unused_sources(contents, assignment)).items():
         if unit_of(path) in (None, assignment.name):
@@ -93,7 +93,7 @@ def _other_files(contents: Contents, wanted: dict[str, set[str]]) -> Iterator[No
         yield Note(
             f"Not read: {', '.join(map(str, list(texts)[:_MAX_LISTED]))}{more}.",
             _code_for(work, wanted),
-            any(text is None or len(text) >= _MIN_LETTERS for text in texts.values()),
+            any(text is None or text_size(text) >= _MIN_BYTES for text in texts.values()),
             work,
         )
 
