@@ -52,7 +52,7 @@ class _Brief(reprlib.Repr):
         ]
         return "{" + ", ".join(shown + ["..."] * (len(pairs) > len(shown))) + "}"
 
-    repr_Record = repr_dict
+    repr_AttributeDict = repr_dict
 
     def repr_float(self, value: float, level: int) -> str:
         short = round(value, _DIGITS)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ctxlab.messages import Tool, to_json
 from ctxlab.shop import catalogue
-from ctxlab.shop.records import Record, Records
+from ctxlab.shop.records import Records, ShopRecord
 from ctxlab.shop.seeded import SeededRandom
 
 LOOK_UPS = ("get_order", "track_shipment", "search_products", "read_warehouse_log")
@@ -77,10 +77,10 @@ class Backend:
                 schema["properties"] = {key: {"type": "string"} for key in schema["required"]}
         return list(tools)
 
-    def text(self, result: Record | str) -> str:
+    def text(self, result: ShopRecord | str) -> str:
         return result if isinstance(result, str) else to_json(self._renamed(result))
 
-    def look_up(self, tool: str, subject: str) -> Record | str:
+    def look_up(self, tool: str, subject: str) -> ShopRecord | str:
         match tool:
             case "get_order":
                 order = self.records.order(subject)
@@ -98,7 +98,7 @@ class Backend:
                 return found
         return self.records.warehouse_log(subject, _LOG_LINES)
 
-    def receipt(self, tool: str, subject: str, attempt: int = 0) -> Record:
+    def receipt(self, tool: str, subject: str, attempt: int = 0) -> ShopRecord:
         """The result of an action. Its codes are shown this once, and no look-up has them."""
         if tool == "send_invoice" and subject in self.refused_once and not attempt:
             return {"error": "The mail server is busy, and nothing was sent."}

@@ -16,7 +16,7 @@ class Hangup(Exception):
     """The other side is gone, or no longer speaks the protocol."""
 
 
-class Record(dict[str, Any]):
+class AttributeDict(dict[str, Any]):
     """A dataclass or a namespace that has crossed: a dict whose keys are also attributes."""
 
     def __getattr__(self, name: str) -> Any:
@@ -93,7 +93,7 @@ _DATA_TYPES: dict[str, Callable[[Any], Any]] = {
     "bytes": bytes.fromhex,
     "path": Path,
     "client": lambda endpoints: ThinClient(*endpoints),
-    "record": Record,
+    "record": AttributeDict,
     "plain": lambda value: value,
 }
 

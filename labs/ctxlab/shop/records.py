@@ -16,7 +16,7 @@ from typing import Any
 from ctxlab.shop.seeded import Language, Seed, SeededRandom, data
 from ctxlab.words import terms
 
-Record = dict[str, Any]
+ShopRecord = dict[str, Any]
 
 TODAY = datetime(2026, 9, 14)
 _AGE_IN_DAYS = {"processing": (1, 2), "in_transit": (6, 8), "delivered": (12, 25)}
@@ -60,7 +60,7 @@ class Records:
         first = SeededRandom(self.seed, "orders").between(0, 799_999)
         return [f"LL-{200_000 + (first + n * 7919) % 800_000}" for n in range(count)]
 
-    def customer(self) -> Record:
+    def customer(self) -> ShopRecord:
         rng = SeededRandom(self.seed, "customer")
         return {
             "customer_id": self.customer_id,
@@ -78,7 +78,7 @@ class Records:
             ],
         }
 
-    def product(self, sku: str) -> Record:
+    def product(self, sku: str) -> ShopRecord:
         rng = SeededRandom(self.seed, sku)
         line, kind, style = self._designs.get(sku) or rng.pick(_DESIGNS)
         names = [f"{style[0]} {kind[0]}", style[1] + kind[1]]
@@ -98,7 +98,7 @@ class Records:
             "image": f"https://img.lanternloom.example/p/{rng.code('*' * 10)}.jpg",
         }
 
-    def search(self, query: str, limit: int = 4) -> Record:
+    def search(self, query: str, limit: int = 4) -> ShopRecord:
         """Products whose name or category holds the query, or else the most of its words."""
         names = {
             sku: f"{style[0]} {kind[0]} {style[1]}{kind[1]} {' '.join(line['name'])}".lower()
@@ -110,7 +110,7 @@ class Records:
         shown = SeededRandom(self.seed, query).shuffled(found)[:limit]
         return {"query": query, "matches": len(found), "results": list(map(self.product, shown))}
 
-    def order(self, order_id: str) -> Record:
+    def order(self, order_id: str) -> ShopRecord:
         rng = SeededRandom(self.seed, order_id)
         status, placed, warehouse = self._progress(order_id)
         items = [
@@ -156,7 +156,7 @@ class Records:
             ],
         }
 
-    def shipment(self, order_id: str, delay: int = 0) -> Record:
+    def shipment(self, order_id: str, delay: int = 0) -> ShopRecord:
         """An order's parcel. `delay` is the days by which its `eta` has since slipped."""
         rng = SeededRandom(self.seed, order_id, "shipment")
         status, placed, warehouse = self._progress(order_id)

@@ -10,7 +10,7 @@ from typing import Any
 from ctxlab.errors import UserError
 from ctxlab.facts import CUSTOMER, Fact
 from ctxlab.messages import to_json
-from ctxlab.shop.records import Record, Records
+from ctxlab.shop.records import Records, ShopRecord
 from ctxlab.shop.seeded import Language, Seed, SeededRandom, data
 
 
@@ -116,7 +116,7 @@ class _Writer:
         self.known: dict[tuple[str, str], Planted] = {}
         self.untold: list[tuple[str, str]] = []
         self.correctable: list[tuple[str, str]] = []
-        self.jobs: list[tuple[Record, str]] = []
+        self.jobs: list[tuple[ShopRecord, str]] = []
         self.first_order = next(self.new_orders)
 
     def write(self) -> Story:
@@ -183,7 +183,9 @@ class _Writer:
             self.untold.append((CUSTOMER, later))
         return Turn(self.join(*said), self.line("welcome", name=self.records.name))
 
-    def fetch(self, tool: str, order_id: str, record: Record, fields: dict[str, str]) -> ToolCall:
+    def fetch(
+        self, tool: str, order_id: str, record: ShopRecord, fields: dict[str, str]
+    ) -> ToolCall:
         """A call about an order. `fields` are the ones that it plants, with their values."""
         if self.leaks and (not self.story.secrets or self.leaks.chance(0.2)):
             key, form = self.leaks.pick([("api_key", "sk-live-"), ("access_token", "tok_")])
@@ -295,7 +297,7 @@ class _Writer:
                 ready.append((not planted.replaces, planted.kind == "result", len(ready), index))
         return self.serve(*self.jobs.pop(min(ready)[-1])) if ready else None
 
-    def serve(self, job: Record, entity: str) -> Turn:
+    def serve(self, job: ShopRecord, entity: str) -> Turn:
         needs = [self.known[entity, name].fact for name in job["needs"]]
         # A detail that has been acted on is settled.
         if (entity, job["needs"][0]) in self.correctable:

@@ -14,7 +14,7 @@ from typing import Any
 
 from ctxlab.messages import to_json
 from ctxlab.shop import catalogue
-from ctxlab.shop.records import Record, Records, day
+from ctxlab.shop.records import Records, ShopRecord, day
 from ctxlab.shop.seeded import Language, Seed, SeededRandom, data
 from ctxlab.shop.stories import Story, ToolCall, Turn
 
@@ -101,7 +101,7 @@ def _answer(name: str, say: str, known: dict[str, Any], records: Records) -> tup
         for key in schema["required"]
     }
     reply: str = data("tools")["tool"][name]["reply"][records.language]
-    slots: Record = {}
+    slots: ShopRecord = {}
     match name:
         case "get_order":
             result = records.order(known["order_id"])
