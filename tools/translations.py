@@ -17,6 +17,7 @@ from ctxlab.core.course import COURSE, Unit, units
 from ctxlab.core.language import CATALOGUE, LABEL, LINE
 from ctxlab.figures.diagram import DIAGRAMS
 from ctxlab.workspace.cells import is_answer, read_cells, source_of
+from ctxlab.workspace.folder import flat_notebook
 
 Text = tuple[str | None, str]
 """Its context, which a line of a lesson does not have, and its English."""
@@ -41,7 +42,7 @@ def _in_code(code: str) -> Iterator[Text]:
 
 
 def _in_unit(unit: Unit) -> Iterator[Text]:
-    for cell in read_cells(unit.notebook.read_bytes(), unit.name):
+    for cell in read_cells(flat_notebook(unit.notebook), unit.name):
         if not is_answer(cell):
             yield from (_in_code if cell["cell_type"] == "code" else _in_markdown)(source_of(cell))
     for exercise in exercises_of(unit.name):

@@ -38,13 +38,13 @@ class CourseFile:
 
 def flat_notebook(notebook: Path, language: Language = "en") -> bytes:
     """A notebook that says its edition, with its links pointing into the same folder."""
-    whole = json.loads(notebook.read_bytes())
+    flat = re.sub(rb"\]\((?:[\w.]+/)+(?=\w+\.(?:ipynb|md))", b"](", notebook.read_bytes())
+    whole = json.loads(flat)
     for cell in whole["cells"]:
         if cell["cell_type"] == "markdown":
             cell["source"] = translated(source_of(cell), language).splitlines(keepends=True)
     whole["metadata"]["ctxlab"] = {"edition": EDITION}
-    text = json.dumps(whole, indent=1, ensure_ascii=False)
-    return re.sub(r"\]\((?:[\w.]+/)+(?=\w+\.(?:ipynb|md))", "](", text).encode()
+    return json.dumps(whole, indent=1, ensure_ascii=False).encode()
 
 
 def course_files(solutions: bool, language: Language = "en") -> dict[str, CourseFile]:
