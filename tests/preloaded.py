@@ -8,7 +8,7 @@ from ctxlab.core.schemas import speed_up_import
 speed_up_import()
 for name in (
     *("pytest", "nbgrader.apps.nbgraderapp", "ctxgrade.cli", "ctxgrade.batch.run"),
-    *("ctxgrade.lms.export", "ctxgrade.nbgrader.autograde", "ctxgrade.nbgrader.formgrader"),
+    *("ctxgrade.export.files", "ctxgrade.nbgrader.autograde", "ctxgrade.nbgrader.formgrader"),
 ):
     importlib.import_module(name)
 gc.freeze()

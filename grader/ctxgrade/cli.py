@@ -178,17 +178,18 @@ def export(
 ) -> None:
     """Write the marks as CSV, or into a copy of a file from Canvas or Moodle, with the feedback."""
     from ctxgrade.batch.overview import review_frozen
-    from ctxgrade.lms.export import LmsFile, export_for_lms, export_plain
+    from ctxgrade.export.files import export_plain, export_to
+    from ctxgrade.lms import Canvas, Moodle
 
-    sheet = canvas or moodle
-    if (canvas and moodle) or (sheet and not assignment):
+    files = [(lms, path) for lms, path in ((Canvas, canvas), (Moodle, moodle)) if path]
+    if len(files) > 1 or (files and not assignment):
         raise UserError("Name one assignment, and one of --canvas and --moodle.")
     course = _course(folder)
     review_frozen(course, assignment)
-    if sheet and assignment:
-        file = LmsFile("canvas" if canvas else "moodle", sheet, column, partial)
-        out = out or sheet.with_name(f"{sheet.stem}-filled.csv")
-        _print(export_for_lms(course, assignment, file, out))
+    if files and assignment:
+        [(lms, path)] = files
+        out = out or path.with_name(f"{path.stem}-filled.csv")
+        _print(export_to(lms(path, assignment, column), course, assignment, partial, out))
     else:
         _print(export_plain(course, assignment, out or folder / "grades.csv"))
 

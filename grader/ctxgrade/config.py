@@ -27,7 +27,7 @@ def configure(c: Any) -> None:
     c.Autograde.exclude_overwriting = {unit.name: modules for unit in units()}
     c.GenerateFeedback.exporter_class = ours("autograde.FeedbackExporter")
     c.HTMLExporter.preprocessors = [ours("formgrader.ShowModelAnswers")]
-    c.ExportApp.plugin_class = "ctxgrade.lms.plugin.HoldingExporter"
+    c.ExportApp.plugin_class = "ctxgrade.export.plugin.HoldingExporter"
     root = c.CourseDirectory.get("root")
     if isinstance(root, str) and root != glob.escape(root):
         _escape_in_patterns(root)

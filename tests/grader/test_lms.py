@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 
 from ctxgrade.classroom.folder import Classroom
 from ctxgrade.classroom.sender import Sender
-from ctxgrade.intake.downloads import read_download, safe_name
+from ctxgrade.classroom.submitted import safe_name
+from ctxgrade.export.filling import fill
+from ctxgrade.export.tables import marks_csv
+from ctxgrade.export.totals import Total
+from ctxgrade.intake.downloads import read_download
 from ctxgrade.intake.filing import file_away
-from ctxgrade.lms.canvas import fill_canvas
-from ctxgrade.lms.moodle import fill_moodle
-from ctxgrade.lms.tables import marks_csv
-from ctxgrade.lms.totals import Total
+from ctxgrade.lms import Canvas, Moodle
 from ctxlab.errors import UserError
 from ctxlab.workspace.manifest import MANIFEST
 from tests.grader.support import (
@@ -196,11 +197,12 @@ def test_any_name_becomes_one_harmless_part_of_a_path(name):
 
 def canvas(tmp_path, text, *totals, column=None, partial=False):
     path = write(tmp_path, {"f.csv": text}) / "f.csv"
-    return fill_canvas(path, "day1", list(totals), column, partial)
+    return fill(Canvas(path, "day1", column), list(totals), partial)
 
 
 def moodle(tmp_path, text, *totals):
-    return fill_moodle(write(tmp_path, {"f.csv": text}) / "f.csv", list(totals), None, False)
+    path = write(tmp_path, {"f.csv": text}) / "f.csv"
+    return fill(Moodle(path, "day1", None), list(totals), False)
 
 
 def test_canvas_gets_one_column_by_id_or_login(tmp_path):

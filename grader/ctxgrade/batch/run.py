@@ -14,6 +14,7 @@ from ctxgrade.classroom.sender import Sender
 from ctxgrade.classroom.submitted import add_stand_in, files_digest
 from ctxgrade.intake.downloads import read_download
 from ctxgrade.intake.filing import file_away, refuse_other_assignment
+from ctxgrade.lms import issuer_of
 from ctxgrade.marking.frozen import frozen_outcome
 from ctxlab.core.course import EDITION, find_unit
 from ctxlab.errors import UserError
@@ -122,12 +123,12 @@ def _receive(course: "Course", gradebook: Any, master: Master, source: Path) -> 
     download = read_download(source, assignment, list(course.notebooks()))
     refuse_other_assignment(download, find_unit(master.stem).name)
     earlier = course.senders(assignment)
-    # A name may change, so the LMS's id comes first. Moodle's holds for one assignment only.
+    # A name may change, so the LMS's id comes first. Some hold for one assignment only.
     known = {
         student.lms_user_id: student.id
         for student in gradebook.students
         if student.lms_user_id
-        and (student.id in earlier or not student.lms_user_id.startswith("moodle:"))
+        and (student.id in earlier or issuer_of(student.lms_user_id).keeps_ids)
     }
     for name, entries in download.files.items():
         sender = download.senders[name]

@@ -1,15 +1,25 @@
 """One student's folder under `submitted/`."""
 
 import json
+import re
+import unicodedata
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
 from ctxlab.workspace.files import MAX_BYTES, FileEntry, folder_entries, write_whole
 
+_MAX_NAME_BYTES = 200
 _STAND_IN = json.dumps(
     {"cells": [], "metadata": {"ctxgrade": "stand-in"}, "nbformat": 4, "nbformat_minor": 5}
 ).encode()
+
+
+def safe_name(name: str) -> str:
+    """A name that is safe as part of a path, and that nbgrader does not take for a pattern."""
+    cleaned = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|\[\]]', "_", unicodedata.normalize("NFC", name))
+    kept = cleaned.encode(errors="replace")[-_MAX_NAME_BYTES:].decode(errors="ignore")
+    return kept.strip(" .") or "_"
 
 
 def add_stand_in(folder: Path, stem: str) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ctxgrade.classroom.folder import Classroom
-from ctxgrade.intake.downloads import Download, safe_name
+from ctxgrade.classroom.submitted import safe_name
+from ctxgrade.intake.downloads import Download
 from ctxlab.errors import UserError
 from ctxlab.workspace.contents import units_in
 from ctxlab.workspace.files import (

@@ -58,8 +58,9 @@ def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     return max(",." if delimiter == ";" else ".,", key=marks.count)
 
 
-def padded(rows: list[Row], width: int) -> list[Row]:
-    return [row + [""] * (width - len(row)) for row in rows]
+def padded(rows: list[Row]) -> list[Row]:
+    """To the width of the first."""
+    return [row + [""] * (len(rows[0]) - len(row)) for row in rows]
 
 
 def named_column(header: Row, column: str) -> int:

@@ -1,60 +1,20 @@
 """Put each student's mark into their row of an LMS's file. Only one column changes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from ctxgrade.lms.sheets import Row, as_csv, decimal_mark, key, number
-from ctxgrade.lms.totals import Total
+from ctxgrade.export.totals import Total
+from ctxgrade.lms.base import Lms, NoRow, Person
+from ctxgrade.lms.sheets import as_csv, decimal_mark
 from ctxlab.errors import UserError
 
 _NOT_TO_BE_MARKED = ("EX", "N/A")
 _UNMARKED = "an answer is not marked (--partial takes it as it is)"
 
 
-class NoRow(Exception):
-    """Says why a submission cannot be given a row."""
-
-
-@dataclass(eq=False)
-class Person:
-    row: Row
-    lms_id: str
-    aliases: list[str]
-
-
-@dataclass
-class Sheet:
-    rows: list[Row]
-    delimiter: str
-    people: list[Person]
-    column: int
-    """Of the marks."""
-    maximum: str
-
-    @cached_property
-    def _index(self) -> dict[str, list[Person]]:
-        index = defaultdict(list)
-        for person in self.people:
-            forms = {key(form) for a in person.aliases for form in (a, a.partition("@")[0])}
-            for label in (f"id {person.lms_id}", *(f"alias {form}" for form in forms if form)):
-                index[label].append(person)
-        return dict(index)
-
-    def rows_of(self, total: Total) -> list[Person]:
-        """One person's, by the LMS's id, or without one by their login or email."""
-        labels = [f"alias {key(alias)}" for alias in total.aliases]
-        labels = [f"id {total.sender.lms_id}"] if total.sender.lms_id else labels
-        found = next((self._index[label] for label in labels if label in self._index), [])
-        if len({person.lms_id for person in found}) != 1:
-            raise NoRow("several rows could be theirs" if found else "they have no row")
-        return found
-
-
 @dataclass
 class Filled:
-    people: list[Person]
     text: str = ""
     remarks: list[str] = field(default_factory=list)
     matched: list[tuple[Person, Total]] = field(default_factory=list)
@@ -62,14 +22,12 @@ class Filled:
     """Those of them whose mark was filled in."""
 
 
-def fill(
-    sheet: Sheet, totals: list[Total], rows_of: Callable[[Total], list[Person]], partial: bool
-) -> Filled:
+def fill(sheet: Lms, totals: list[Total], partial: bool) -> Filled:
     claims: dict[Person, list[Total]] = defaultdict(list)
     left: dict[str, list[str]] = defaultdict(list)
     for total in totals:
         try:
-            for person in rows_of(total):
+            for person in sheet.rows_of(total.sender, total.aliases):
                 claims[person].append(total)
         except NoRow as reason:
             left[total.withheld or str(reason)].append(total.student)
@@ -77,7 +35,7 @@ def fill(
         problem = "No student in this file has a mark. Is it for this class and assignment?"
         raise UserError("\n".join([problem, *left_out(left)]))
 
-    most, filled = number(sheet.maximum) or 0.0, Filled(sheet.people)
+    most, filled = sheet.maximum, Filled()
     mark = decimal_mark((c for row in sheet.rows for c in row if c), sheet.delimiter)
     for person, (total, *others) in claims.items():
         if others:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ctxgrade.export.totals import Total
 from ctxgrade.lms.sheets import as_csv
-from ctxgrade.lms.totals import Total
 
 _COLUMNS = "assignment student autograded written late_penalty score max unmarked"
 

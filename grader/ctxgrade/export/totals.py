@@ -1,5 +1,7 @@
 """Each student's total for an assignment, or why it may not be exported yet."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -80,6 +82,14 @@ def totals_of(course: Course, gradebook: Any, assignment: Any) -> list[Total]:
             total.withheld = total.withheld or _NOT_GRADED
         totals.append(total)
     return totals
+
+
+def withheld(totals: Iterable[Total]) -> dict[str, list[str]]:
+    """Whose marks are not exported, by the reason."""
+    students = defaultdict(list)
+    for total in (total for total in totals if total.withheld):
+        students[total.withheld].append(f"{total.student} ({total.assignment})")
+    return students
 
 
 def _grades(submission: Any) -> list[Any]:

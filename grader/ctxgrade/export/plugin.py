@@ -7,9 +7,9 @@ from typing import Any
 from nbgrader.plugins import CsvExportPlugin
 
 from ctxgrade.batch.overview import review_frozen
-from ctxgrade.lms.filling import left_out
+from ctxgrade.export.filling import left_out
+from ctxgrade.export.totals import Total, totals_of, withheld
 from ctxgrade.lms.sheets import as_csv
-from ctxgrade.lms.totals import Total, totals_of
 from ctxgrade.nbgrader.course import Course
 from ctxlab.workspace.files import write_whole
 
@@ -27,17 +27,16 @@ class HoldingExporter(CsvExportPlugin):  # type: ignore[misc]
             review_frozen(course, assignment.name)
         gradebook.db.expire_all()
         students = _chosen({student.id: student for student in gradebook.students}, self.student)
+        ids = {student.id for student in students}
         totals = {
             (total.assignment, total.student): total
             for assignment in assignments
             for total in totals_of(course, gradebook, assignment)
+            if total.student in ids
         }
         times = {(a.name, s.student_id): s.timestamp for a in assignments for s in a.submissions}
-        withheld: dict[str, list[str]] = {}
         for assignment, student in product(assignments, students):
             total = totals.get(pair := (assignment.name, student.id))
-            if total and total.withheld:
-                withheld.setdefault(total.withheld, []).append(f"{student.id} ({assignment.name})")
             row = [assignment.name, assignment.duedate, times.get(pair), student.id]
             row += [student.last_name, student.first_name, student.email]
             row += [*_marks(total), assignment.max_score]
@@ -46,7 +45,7 @@ class HoldingExporter(CsvExportPlugin):  # type: ignore[misc]
         # As nbgrader writes it, for the scripts that read it.
         write_whole(target, as_csv(rows).removeprefix("\ufeff").replace("\r\n", "\n"))
         self.log.info("Wrote %s", target)
-        for line in left_out(withheld):
+        for line in left_out(withheld(totals.values())):
             self.log.warning(line)
         if unmarked := sum(total.unmarked for total in totals.values() if not total.withheld):
             self.log.warning("Answers that are not marked yet, and count as 0: %d", unmarked)
