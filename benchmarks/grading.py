@@ -26,7 +26,7 @@ from ctxgrade.classroom.folder import Classroom, create
 from ctxgrade.classroom.master import Master
 from ctxgrade.marking.marker import Marker
 from ctxlab.core.course import SOLUTIONS, STARTER, find_unit
-from ctxlab.workspace.assignment import Assignment
+from ctxlab.workspace.common.assignment import Assignment
 from tests.grader.support import environment, grades, hand_in, notebook
 from tests.wrong import wrong_solutions
 

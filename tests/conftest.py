@@ -10,7 +10,7 @@ from ctxgrade.isolation.sandbox import Sandbox, obstacle
 from ctxgrade.nbgrader.course import Course
 from ctxlab.core.course import STARTER
 from ctxlab.seam.process import LocalProcess
-from ctxlab.workspace.definitions import imported_modules
+from ctxlab.workspace.common.definitions import imported_modules
 from tests.grader.support import MODULE, NOTEBOOK, REFERENCE, environment, hand_in, notebook, run
 
 settings.register_profile(

@@ -9,7 +9,7 @@ import nbformat
 from jupyter_client.manager import start_new_kernel
 from nbclient import NotebookClient
 
-from ctxlab.workspace.folder import prepare
+from ctxlab.workspace.updating.folder import prepare
 
 
 def run_notebook(unit, folder, solutions, env=None, then=None, language="en"):

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 
 from ctxlab.core.course import find_unit
-from ctxlab.workspace.folder import prepare
-from ctxlab.workspace.jupyterlab import lay_out
+from ctxlab.workspace.lab.launch import lay_out
+from ctxlab.workspace.updating.folder import prepare
 from tests.browser import LAPTOP, browser_page, run_all, start
 
 

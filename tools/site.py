@@ -24,7 +24,7 @@ from ctxlab.core.course import CONTENT, COURSE, Unit, find_unit, units
 from ctxlab.core.language import GUIDE, Language, translated
 from ctxlab.figures.outputs import html_of
 from ctxlab.figures.pages import chart_script
-from ctxlab.workspace.cells import is_answer
+from ctxlab.workspace.common.cells import is_answer
 from tests.notebooks import run_notebook
 from tools.site_answers import DESIGNS, cells_that_use, choices, leak, quotations
 

@@ -16,8 +16,8 @@ from ctxlab.checks.quiz import questions_of
 from ctxlab.core.course import COURSE, Unit, units
 from ctxlab.core.language import CATALOGUE, LABEL, LINE
 from ctxlab.figures.diagram import DIAGRAMS
-from ctxlab.workspace.cells import is_answer, read_cells, source_of
-from ctxlab.workspace.folder import flat_notebook
+from ctxlab.workspace.common.cells import is_answer, read_cells, source_of
+from ctxlab.workspace.updating.folder import flat_notebook
 
 Text = tuple[str | None, str]
 """Its context, which a line of a lesson does not have, and its English."""

@@ -204,7 +204,7 @@ def report(
     """Write one offline page: pass rates, commonest mistakes and the capstone's leaderboard."""
     from ctxgrade.batch.overview import marked_assignments
     from ctxgrade.reports.class_report import report_page
-    from ctxlab.workspace.files import write_whole
+    from ctxlab.workspace.common.files import write_whole
 
     course, out = _course(folder), out or folder / "report.html"
     write_whole(out, report_page(course.classroom, marked_assignments(course, assignment), names))

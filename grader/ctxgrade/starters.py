@@ -2,8 +2,8 @@
 
 from ctxlab.core.course import SOLUTIONS, STARTER
 from ctxlab.errors import UserError
-from ctxlab.workspace.editions import stamped
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.editions import stamped
+from ctxlab.workspace.common.files import write_whole
 
 BEGIN, END, NAIVE = "### BEGIN SOLUTION", "### END SOLUTION", "### STARTER:"
 

@@ -23,7 +23,7 @@ from ctxlab.models import MODEL
 from ctxlab.notebook import agent_so_far
 from ctxlab.shop import Records
 from ctxlab.tokens import count_messages
-from ctxlab.workspace.folder import prepare
+from ctxlab.workspace.updating.folder import prepare
 from tests.middleware.support import ORDERS, TASK, TOOL, agent, look_up, thinking_agent
 from tests.support import manual_code
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from ctxlab.core.course import find_unit
-from ctxlab.workspace.folder import prepare
+from ctxlab.workspace.updating.folder import prepare
 from tests.notebooks import kernel_in, lesson_cells, run_notebook, shown_text
 from tests.wrong import Wrong
 

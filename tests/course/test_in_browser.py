@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from ctxlab.core.course import SOLUTIONS, units
-from ctxlab.workspace.folder import prepare
+from ctxlab.workspace.updating.folder import prepare
 from tests.browser import (
     LAPTOP,
     browser_page,

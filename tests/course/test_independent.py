@@ -7,7 +7,7 @@ import pytest
 
 from ctxlab.checks import Setting, run_cell
 from ctxlab.checks.exercise import find_exercise
-from ctxlab.workspace.definitions import defined_names
+from ctxlab.workspace.common.definitions import defined_names
 from tests.support import CELLS, POOLS, ROOT
 
 FOLDER = ROOT / "tests/independent"

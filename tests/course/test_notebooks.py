@@ -10,8 +10,8 @@ import pytest
 from ctxlab.checks.exercise import exercises_of, find_exercise
 from ctxlab.core.course import COURSE, SOLUTIONS, STARTER, units
 from ctxlab.figures.diagram import DIAGRAMS
-from ctxlab.workspace.assignment import Assignment
-from ctxlab.workspace.definitions import imported_modules
+from ctxlab.workspace.common.assignment import Assignment
+from ctxlab.workspace.common.definitions import imported_modules
 from tests.notebooks import outputs, run_notebook, shown_text
 
 pytestmark = pytest.mark.parametrize("unit", units(), ids=lambda unit: unit.name)

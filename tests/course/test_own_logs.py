@@ -13,8 +13,8 @@ from ctxlab.figures import score_table
 from ctxlab.notebook import controls, own_log, own_transcript
 from ctxlab.notebook.chosen_log import ChosenLog
 from ctxlab.replay import BASELINES, compare
-from ctxlab.workspace.folder import prepare
-from ctxlab.workspace.jupyterlab import UPLOADS
+from ctxlab.workspace.lab.launch import UPLOADS
+from ctxlab.workspace.updating.folder import prepare
 from tests.notebooks import kernel_in, lesson_cells
 from tests.support import public_data
 from tests.transcripts.logs import claude_boundary, claude_reply, claude_user, encode, parse, usage

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from ctxlab.cli import app
 from ctxlab.core.course import STARTER
 from ctxlab.errors import UserError
-from ctxlab.workspace.folder import prepare
+from ctxlab.workspace.updating.folder import prepare
 
 
 def run(*arguments):

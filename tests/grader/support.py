@@ -18,8 +18,8 @@ import pytest
 
 from ctxgrade.isolation.sandbox import obstacle
 from ctxlab.core.course import SOLUTIONS, STARTER, find_unit
-from ctxlab.workspace.cells import grade_id, marks_of, source_of
-from ctxlab.workspace.folder import flat_notebook
+from ctxlab.workspace.common.cells import grade_id, marks_of, source_of
+from ctxlab.workspace.updating.folder import flat_notebook
 from tests.commands import run_forked
 from tests.wrong import as_a_student_s
 

@@ -48,7 +48,7 @@ def test_a_mark_given_in_formgrader_reaches_the_export(new_class, tmp_path):
     before = grades(root)
     [(submission,)] = sql(root, "select id from submitted_notebook")
 
-    lab = ["ctxlab.workspace.lab_server", "--allow-root"]
+    lab = ["ctxlab.workspace.lab.server", "--allow-root"]
     with browser_page() as page, server(lab, root, env=environment()) as link:
         page.goto(link, wait_until="commit")
         page.goto(urljoin(link, "formgrader/manage_submissions/day1"))

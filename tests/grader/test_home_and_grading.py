@@ -10,8 +10,8 @@ import pytest
 
 from ctxlab.core.course import EDITION
 from ctxlab.seam.session import Lab, Session
-from ctxlab.workspace.manifest import MANIFEST
-from ctxlab.workspace.portability import portability_problems
+from ctxlab.workspace.submissions.manifest import MANIFEST
+from ctxlab.workspace.submissions.portability import portability_problems
 from tests.grader.support import (
     FULL,
     MODULE,

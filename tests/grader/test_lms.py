@@ -18,7 +18,7 @@ from ctxgrade.intake.downloads import read_download
 from ctxgrade.intake.filing import file_away
 from ctxgrade.lms import Canvas, Moodle
 from ctxlab.errors import UserError
-from ctxlab.workspace.manifest import MANIFEST
+from ctxlab.workspace.submissions.manifest import MANIFEST
 from tests.grader.support import (
     FULL,
     MODULE,

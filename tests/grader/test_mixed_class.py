@@ -5,7 +5,7 @@ from itertools import pairwise
 import pytest
 
 from ctxgrade.bundles.handout import make_handout
-from ctxlab.workspace.cells import is_answer, source_of
+from ctxlab.workspace.common.cells import is_answer, source_of
 from tests.grader.support import (
     ANSWER,
     FULL,

@@ -7,8 +7,8 @@ from itertools import count
 
 import pytest
 
-from ctxlab.workspace.comments import possible_answers
-from ctxlab.workspace.definitions import is_needed_by
+from ctxlab.workspace.common.definitions import is_needed_by
+from ctxlab.workspace.submissions.comments import possible_answers
 from tests.grader.support import (
     ANSWER,
     FULL,

@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from ctxlab.core.course import SOLUTIONS
-from ctxlab.workspace.manifest import MANIFEST
+from ctxlab.workspace.submissions.manifest import MANIFEST
 from tests.grader.support import (
     FULL,
     MODEL_ANSWER,

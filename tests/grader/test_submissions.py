@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from ctxlab.core.course import SOLUTIONS
-from ctxlab.workspace.files import MAX_BYTES
-from ctxlab.workspace.manifest import MANIFEST
+from ctxlab.workspace.common.files import MAX_BYTES
+from ctxlab.workspace.submissions.manifest import MANIFEST
 from tests.grader.support import (
     ANSWER,
     FULL,

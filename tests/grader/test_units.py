@@ -11,7 +11,7 @@ from ctxgrade.classroom.master import Master
 from ctxgrade.marking.marker import Marker
 from ctxgrade.reports.leaderboard import entry_of
 from ctxlab.core.course import EDITION, SOLUTIONS, find_unit, units
-from ctxlab.workspace.cells import grade_id, marks_of, source_of
+from ctxlab.workspace.common.cells import grade_id, marks_of, source_of
 from tests.grader.support import needs_confinement, write
 from tests.wrong import Wrong
 

@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from ctxlab.workspace.jupyterlab import last_unit
+from ctxlab.workspace.lab.launch import last_unit
 from tests.browser import LAPTOP, PATIENCE_MS, browser_page, start, wait_for_kernel, wait_until
 from tests.wrong import Wrong
 

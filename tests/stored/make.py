@@ -13,8 +13,8 @@ import tempfile
 from pathlib import Path
 from zipfile import ZIP_STORED
 
-from ctxlab.workspace import editions
-from ctxlab.workspace.cells import grade_id, is_answer, read_cells, source_of, text_digest
+from ctxlab.workspace.common import editions
+from ctxlab.workspace.common.cells import grade_id, is_answer, read_cells, source_of, text_digest
 from tests.grader.support import (
     MODULE,
     NOTEBOOK,

@@ -15,10 +15,9 @@ from ctxgrade.classroom.master import Master
 from ctxgrade.classroom.sources import source_files
 from ctxgrade.marking.marker import Marker
 from ctxlab.core.course import EDITION, STARTER, find_unit
-from ctxlab.workspace.cells import grade_id, read_cells, source_of
-from ctxlab.workspace.editions import other_editions
-from ctxlab.workspace.folder import course_files, prepare
-from ctxlab.workspace.manifest import Manifest
+from ctxlab.workspace.common.cells import grade_id, read_cells, source_of
+from ctxlab.workspace.common.editions import other_editions
+from ctxlab.workspace.updating.folder import course_files, prepare
 from tests.grader.support import (
     MODULE,
     NOTEBOOK,
@@ -104,7 +103,7 @@ def test_an_update_that_is_killed_at_any_write_ends_as_a_clean_one_does(stored, 
     # Day 1 is merged, added to and given a new starter. The others are replaced or copied.
     names = (NOTEBOOK, MODULE, "day2_prompt.py", "day5_cost.ipynb")
     files = {name: file for name, file in course_files(False).items() if name in names}
-    monkeypatch.setattr("ctxlab.workspace.folder.course_files", lambda _: files)
+    monkeypatch.setattr("ctxlab.workspace.updating.folder.course_files", lambda _: files)
     write(stored / "work", {MODULE: "def profile(): 'Mine.'\n"})
     clean = shutil.copytree(stored / "work", stored / "clean")
     expected = prepare(clean)
@@ -133,7 +132,7 @@ def test_today_s_files_say_their_edition(edition):
     for path in STARTER.glob("*.py"):
         assert other_editions(edition, [path.read_text("utf-8")], [], []) == [EDITION]
     assert other_editions(edition, [], [notebook().encode()], []) == [EDITION]
-    assert other_editions(edition, [], [], [Manifest("day1", EDITION)]) == [EDITION]
+    assert other_editions(edition, [], [], [EDITION]) == [EDITION]
     as_in_the_course = find_unit("day1").notebook.read_bytes()
     assert other_editions(EDITION, [UNTOUCHED], [as_in_the_course], []) == []
 

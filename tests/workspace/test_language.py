@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from ctxlab.core.course import units
 from ctxlab.core.language import in_english, translated
 from ctxlab.figures import diagram
-from ctxlab.workspace.cells import is_answer, read_cells, source_of
-from ctxlab.workspace.folder import prepare
+from ctxlab.workspace.common.cells import is_answer, read_cells, source_of
+from ctxlab.workspace.updating.folder import prepare
 from tests.grader.support import MODULE, NOTEBOOK, command, edit_notebook, new_cell
 from tests.notebooks import lesson_cells
 

@@ -41,7 +41,7 @@ def newer_python():
 
 def test_syntax_that_the_oldest_python_lacks_is_found():
     script = (
-        "import json, sys; from ctxlab.workspace.newer_syntax import newer_syntax; "
+        "import json, sys; from ctxlab.workspace.submissions.newer_syntax import newer_syntax; "
         "print(json.dumps([newer_syntax(source) for source in json.load(sys.stdin)]))"
     )
     done = subprocess.run(

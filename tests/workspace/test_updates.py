@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxlab.core.course import CONTENT, STARTER, units
-from ctxlab.workspace.answers import read_writing
-from ctxlab.workspace.assignment import Assignment
-from ctxlab.workspace.cells import read_cells, source_of
-from ctxlab.workspace.definitions import defined_names
-from ctxlab.workspace.folder import course_files, prepare
-from ctxlab.workspace.module_update import with_missing_exercises
-from ctxlab.workspace.notebook_update import carry_over, cell_digests
+from ctxlab.workspace.common.assignment import Assignment
+from ctxlab.workspace.common.cells import read_cells, source_of
+from ctxlab.workspace.common.definitions import defined_names
+from ctxlab.workspace.submissions.answers import read_writing
+from ctxlab.workspace.updating.folder import course_files, prepare
+from ctxlab.workspace.updating.module_update import with_missing_exercises
+from ctxlab.workspace.updating.notebook_update import carry_over, cell_digests
 from tests.grader.support import (
     ANSWER,
     MODULE,
@@ -130,7 +130,7 @@ def test_an_edit_made_after_an_interrupted_update_is_kept(tmp_path, monkeypatch)
         return lambda named, _: extend(named["large-window"], text)
 
     files = {NOTEBOOK: course_files(False)[NOTEBOOK]}
-    monkeypatch.setattr("ctxlab.workspace.folder.course_files", lambda *_: files)
+    monkeypatch.setattr("ctxlab.workspace.updating.folder.course_files", lambda *_: files)
     write(tmp_path / "work", {NOTEBOOK: notebook()})
     for work in killed_at_each_write(prepare, tmp_path / "work"):
         edit_notebook(work / NOTEBOOK, answer("Written the next morning."))

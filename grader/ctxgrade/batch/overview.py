@@ -6,7 +6,7 @@ from ctxgrade.nbgrader.grades import Grades
 from ctxgrade.reports.class_report import Marked
 from ctxlab.core.course import EDITION, find_unit, units
 from ctxlab.errors import UserError
-from ctxlab.workspace.definitions import as_text
+from ctxlab.workspace.common.definitions import as_text
 
 
 def review_frozen(course: Course, assignment: str | None) -> None:

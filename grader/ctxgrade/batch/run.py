@@ -18,7 +18,7 @@ from ctxgrade.lms import issuer_of
 from ctxgrade.marking.frozen import frozen_outcome
 from ctxlab.core.course import EDITION, find_unit
 from ctxlab.errors import UserError
-from ctxlab.workspace.files import Unreadable
+from ctxlab.workspace.common.files import Unreadable
 
 if TYPE_CHECKING:
     from ctxgrade.nbgrader.course import Course

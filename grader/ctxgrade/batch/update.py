@@ -9,7 +9,7 @@ from ctxgrade.classroom.sources import origin_of, source_files
 from ctxgrade.nbgrader.course import Course
 from ctxlab.core.course import EDITION, find_unit
 from ctxlab.errors import UserError
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.files import write_whole
 
 
 def update_class(classroom: Classroom) -> Iterator[str]:

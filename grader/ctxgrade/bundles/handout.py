@@ -11,7 +11,7 @@ from ctxgrade.starters import strip_solutions
 from ctxlab.core.course import CONTENT, COURSE, STARTER, units
 from ctxlab.core.language import CATALOGUE, GUIDE
 from ctxlab.errors import UserError
-from ctxlab.workspace.cells import PLACEHOLDER, is_answer, source_of, without_outputs
+from ctxlab.workspace.common.cells import PLACEHOLDER, is_answer, source_of, without_outputs
 
 
 def package_files(package: Path, under: str) -> dict[str, bytes]:

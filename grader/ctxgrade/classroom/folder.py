@@ -17,7 +17,7 @@ from ctxgrade.classroom.master import Master
 from ctxgrade.classroom.sources import source_files
 from ctxlab.core.course import SOLUTIONS, units
 from ctxlab.errors import UserError
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.files import write_whole
 
 FORMAT = 1
 _MARKER = Path("ctxgrade", "class.json")

@@ -7,8 +7,8 @@ from ctxgrade.classroom.private import without_mark_scheme
 from ctxgrade.classroom.stored import Stored
 from ctxlab.core.course import GradedCell, graded_cells, units
 from ctxlab.errors import UserError
-from ctxlab.workspace.assignment import Assignment
-from ctxlab.workspace.cells import Cell, grade_id, is_answer, marks_of, text_digest
+from ctxlab.workspace.common.assignment import Assignment
+from ctxlab.workspace.common.cells import Cell, grade_id, is_answer, marks_of, text_digest
 
 
 def is_course_notebook(stem: str) -> bool:

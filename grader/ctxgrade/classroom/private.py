@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from ctxlab.workspace.cells import Cell, attachments_of, source_of
+from ctxlab.workspace.common.cells import Cell, attachments_of, source_of
 
 
 def _region(name: str) -> re.Pattern[str]:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from ctxlab.core.course import COURSE, EDITION, SOLUTIONS, STARTER, Unit, units
 from ctxlab.errors import UserError
-from ctxlab.workspace.assignment import exercises_by_module
-from ctxlab.workspace.cells import grade_id, is_answer, text_digest
-from ctxlab.workspace.folder import flat_notebook
+from ctxlab.workspace.common.assignment import exercises_by_module
+from ctxlab.workspace.common.cells import grade_id, is_answer, text_digest
+from ctxlab.workspace.updating.folder import flat_notebook
 
 
 @dataclass(frozen=True)

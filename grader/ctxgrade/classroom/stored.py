@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from ctxlab.errors import UserError
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.files import write_whole
 
 
 @dataclass

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from ctxlab.workspace.files import MAX_BYTES, FileEntry, folder_entries, write_whole
+from ctxlab.workspace.common.files import MAX_BYTES, FileEntry, folder_entries, write_whole
 
 _MAX_NAME_BYTES = 200
 _STAND_IN = json.dumps(

@@ -14,7 +14,7 @@ from ctxgrade.lms.base import Lms, Person
 from ctxgrade.nbgrader.course import Course
 from ctxgrade.nbgrader.grades import Grades
 from ctxgrade.nbgrader.publishing import feedback_for
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.files import write_whole
 
 
 def export_plain(course: Course, assignment: str | None, out: Path) -> list[str]:

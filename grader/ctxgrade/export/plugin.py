@@ -11,7 +11,7 @@ from ctxgrade.export.filling import left_out
 from ctxgrade.export.totals import Total, totals_of, withheld
 from ctxgrade.lms.sheets import as_csv
 from ctxgrade.nbgrader.course import Course
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.files import write_whole
 
 _COLUMNS = (
     "assignment duedate timestamp student_id last_name first_name email raw_score "

@@ -10,7 +10,13 @@ from ctxgrade.classroom.submitted import safe_name
 from ctxgrade.lms import SYSTEMS
 from ctxgrade.lms.base import Owners
 from ctxlab.errors import UserError
-from ctxlab.workspace.files import ZIP_ERRORS, FileEntry, folder_entries, is_clutter, zip_entries
+from ctxlab.workspace.common.files import (
+    ZIP_ERRORS,
+    FileEntry,
+    folder_entries,
+    is_clutter,
+    zip_entries,
+)
 
 _UNSUPPORTED = {
     "Blackboard": re.compile(r".+_[^\W\d_]+_\d{4}(-\d\d){5}(_.+|\.txt)"),

@@ -11,8 +11,7 @@ from ctxgrade.classroom.folder import Classroom
 from ctxgrade.classroom.submitted import safe_name
 from ctxgrade.intake.downloads import Download
 from ctxlab.errors import UserError
-from ctxlab.workspace.contents import units_in
-from ctxlab.workspace.files import (
+from ctxlab.workspace.common.files import (
     ZIP_ERRORS,
     FileEntry,
     Unreadable,
@@ -20,6 +19,7 @@ from ctxlab.workspace.files import (
     open_archives,
     write_whole,
 )
+from ctxlab.workspace.submissions.contents import units_in
 
 
 def refuse_other_assignment(download: Download, assignment: str) -> None:

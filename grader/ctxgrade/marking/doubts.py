@@ -6,7 +6,7 @@ from dataclasses import replace
 from ctxgrade.classroom.master import Master
 from ctxgrade.classroom.outcome import Outcome
 from ctxgrade.marking.verdicts import MAX_TEXT
-from ctxlab.workspace.notes import Note
+from ctxlab.workspace.submissions.notes import Note
 
 
 def with_notes(outcome: Outcome, notes: Iterable[Note], master: Master) -> Outcome:

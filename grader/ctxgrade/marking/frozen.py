@@ -8,16 +8,17 @@ from ctxgrade.classroom.outcome import Outcome
 from ctxgrade.classroom.submitted import files_digest, handed_in
 from ctxgrade.marking.doubts import edition_notes, on_everything, with_notes
 from ctxgrade.marking.verdicts import listings
-from ctxlab.workspace.answers import read_writing
-from ctxlab.workspace.assignment import Assignment
-from ctxlab.workspace.cells import read_cells
-from ctxlab.workspace.contents import Contents, is_source, read_contents, unit_of
-from ctxlab.workspace.definitions import as_text
-from ctxlab.workspace.editions import other_editions
-from ctxlab.workspace.files import Files, Unreadable, open_archives
-from ctxlab.workspace.manifest import manifests_in
-from ctxlab.workspace.notes import Note
-from ctxlab.workspace.unread import unread_work
+from ctxlab.core.course import unit_of
+from ctxlab.workspace.common.assignment import Assignment
+from ctxlab.workspace.common.cells import read_cells
+from ctxlab.workspace.common.definitions import as_text
+from ctxlab.workspace.common.editions import other_editions
+from ctxlab.workspace.common.files import Files, Unreadable, open_archives
+from ctxlab.workspace.submissions.answers import read_writing
+from ctxlab.workspace.submissions.contents import Contents, is_source, read_contents
+from ctxlab.workspace.submissions.manifest import manifests_in
+from ctxlab.workspace.submissions.notes import Note
+from ctxlab.workspace.submissions.unread import unread_work
 
 _NOT_CHECKED = (
     "This work is new or has changed, and the assignment is frozen, so no check was run. Mark each "
@@ -59,7 +60,7 @@ def frozen_outcome(master: Master, folder: Path, stored: Outcome | None) -> Outc
         master.edition,
         outcome.code.values(),
         (files[path].read() for path in contents.notebooks),
-        (manifest for manifest in manifests if manifest.unit == master.assignment),
+        (manifest.edition for manifest in manifests if manifest.unit == master.assignment),
     )
     outcome.files_digest = digest
     return with_notes(outcome, edition_notes(editions, master) + notes, master)

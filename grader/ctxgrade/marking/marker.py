@@ -25,11 +25,11 @@ from ctxlab.checks.result import Failure, Line
 from ctxlab.core.course import EDITION, SOLUTIONS, STARTER, GradedCell, find_unit
 from ctxlab.errors import UserError
 from ctxlab.seam.process import LocalProcess
-from ctxlab.workspace.contents import Ambiguous, Contents, read_contents, units_in
-from ctxlab.workspace.definitions import as_text, imported_modules
-from ctxlab.workspace.editions import other_editions
-from ctxlab.workspace.files import Unreadable, folder_entries, open_archives, write_tree
-from ctxlab.workspace.unread import unread_work
+from ctxlab.workspace.common.definitions import as_text, imported_modules
+from ctxlab.workspace.common.editions import other_editions
+from ctxlab.workspace.common.files import Unreadable, folder_entries, open_archives, write_tree
+from ctxlab.workspace.submissions.contents import Ambiguous, Contents, read_contents, units_in
+from ctxlab.workspace.submissions.unread import unread_work
 
 
 def libraries_of(master: Master) -> list[str]:
@@ -114,7 +114,7 @@ class Marker:
             self.master.edition,
             (as_text(files[path].read()) for path in contents.modules.values()),
             (files[path].read() for path in contents.notebooks),
-            filter(None, [contents.manifest]),
+            [contents.manifest.edition] if contents.manifest else [],
         )
         unopened = [on_everything(text, self.master) for text in closed]
         contents.notes[:0] = edition_notes(editions, self.master) + unopened

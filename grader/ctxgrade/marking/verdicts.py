@@ -11,9 +11,9 @@ from ctxlab.checks.card import card
 from ctxlab.checks.exercise import find_exercise
 from ctxlab.checks.runner import HIDDEN
 from ctxlab.core.course import GradedCell
-from ctxlab.workspace.definitions import is_needed_by
-from ctxlab.workspace.manifest import Manifest
-from ctxlab.workspace.notes import Note
+from ctxlab.workspace.common.definitions import is_needed_by
+from ctxlab.workspace.submissions.manifest import Manifest
+from ctxlab.workspace.submissions.notes import Note
 
 HIDDEN_TESTS = "The instructor's hidden tests hold"
 MAX_TEXT = 20_000

@@ -18,7 +18,7 @@ from ctxgrade.classroom.sender import Sender
 from ctxgrade.classroom.sources import Origin, origin_of
 from ctxlab.core.course import EDITION
 from ctxlab.errors import UserError
-from ctxlab.workspace.files import folder_entries
+from ctxlab.workspace.common.files import folder_entries
 
 
 class Course:

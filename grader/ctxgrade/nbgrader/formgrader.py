@@ -10,8 +10,8 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from ctxgrade.classroom.master import is_course_notebook
 from ctxgrade.classroom.private import mark_scheme
 from ctxgrade.reports.marking_notebook import model_answer_cell
-from ctxlab.workspace.answers import with_images
-from ctxlab.workspace.cells import grade_id, is_answer, read_cells, source_of
+from ctxlab.workspace.common.cells import grade_id, is_answer, read_cells, source_of
+from ctxlab.workspace.submissions.answers import with_images
 
 
 class ShowModelAnswers(NbGraderPreprocessor):

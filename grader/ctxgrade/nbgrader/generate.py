@@ -19,9 +19,9 @@ from ctxgrade.nbgrader.course import Course
 from ctxgrade.starters import BEGIN, strip_solutions
 from ctxlab.core.course import EDITION, SOLUTIONS
 from ctxlab.errors import UserError
-from ctxlab.workspace.cells import read_cells, source_of
-from ctxlab.workspace.contents import IMAGE_LINK
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.cells import read_cells, source_of
+from ctxlab.workspace.common.files import write_whole
+from ctxlab.workspace.submissions.contents import IMAGE_LINK
 
 
 def is_ours(resources: Any) -> bool:

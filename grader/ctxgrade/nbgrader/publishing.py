@@ -7,7 +7,7 @@ from ctxgrade.nbgrader.grades import Grades
 from ctxgrade.reports.feedback import feedback_page
 from ctxgrade.reports.leaderboard import entry_of
 from ctxgrade.reports.marking_notebook import marking_notebook
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.files import write_whole
 
 # The exchange needs these beside the feedback in order to return it.
 _RECEIPTS = ("timestamp.txt", "submission_secret.txt")

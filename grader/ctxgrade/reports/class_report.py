@@ -14,7 +14,7 @@ from ctxgrade.reports.rendering import render
 from ctxlab.checks.exercise import exercises_of
 from ctxlab.checks.result import NOT_WRITTEN, without_blanks
 from ctxlab.core.course import Unit
-from ctxlab.workspace.definitions import exercise_digests
+from ctxlab.workspace.common.definitions import exercise_digests
 
 
 @dataclass

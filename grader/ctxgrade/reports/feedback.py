@@ -9,7 +9,7 @@ from ctxgrade.classroom.outcome import Outcome
 from ctxgrade.classroom.private import without_hidden_tests
 from ctxgrade.reports.leaderboard import told_to_student
 from ctxgrade.reports.rendering import render
-from ctxlab.workspace.cells import Cell, grade_id, is_answer, marks_of, source_of
+from ctxlab.workspace.common.cells import Cell, grade_id, is_answer, marks_of, source_of
 
 _INSTRUCTIONS = re.compile(r"\A#.*?(?=^\*\*1\. )", re.DOTALL | re.MULTILINE)
 

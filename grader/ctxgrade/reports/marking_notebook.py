@@ -11,7 +11,7 @@ from ctxgrade.classroom.private import without_hidden_tests
 from ctxgrade.reports.feedback import answer_to, marked_cells
 from ctxgrade.reports.rendering import prose
 from ctxlab.core.markup import WAITING, inline, panel, preformatted
-from ctxlab.workspace.cells import Cell, grade_id, is_answer, source_of, text_digest
+from ctxlab.workspace.common.cells import Cell, grade_id, is_answer, source_of, text_digest
 
 
 def _html(content: str) -> str:

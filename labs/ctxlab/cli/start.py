@@ -14,7 +14,7 @@ from ctxlab.core.language import Language
 from ctxlab.errors import UserError
 
 if TYPE_CHECKING:
-    from ctxlab.workspace.folder import Changes
+    from ctxlab.workspace.updating.folder import Changes
 
 
 def start(
@@ -36,8 +36,8 @@ def start(
 ) -> None:
     """Make a working folder, or bring yours up to date, and open it. Your work is always kept."""
     from ctxlab.live import is_live, require_key
-    from ctxlab.workspace.folder import prepare
-    from ctxlab.workspace.jupyterlab import last_unit, lay_out
+    from ctxlab.workspace.lab.launch import last_unit, lay_out
+    from ctxlab.workspace.updating.folder import prepare
 
     settings = {"MOCK": "0" if live else None, "CTXLAB_MODEL": model, "CTXLAB_CAP": cap}
     os.environ.update({name: str(value) for name, value in settings.items() if value is not None})
@@ -70,7 +70,7 @@ def _summary(folder: Path, changes: "Changes") -> Iterator[str]:
 
 
 def _run_jupyterlab(folder: Path) -> int:
-    from ctxlab.workspace.jupyterlab import server_command, server_environment
+    from ctxlab.workspace.lab.launch import server_command, server_environment
 
     with subprocess.Popen(server_command(), cwd=folder, env=server_environment(folder)) as server:
         # Ctrl-C reaches the server too, which asks before it stops.

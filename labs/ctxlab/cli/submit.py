@@ -19,12 +19,12 @@ def submit(
     ] = None,
 ) -> None:
     """Pack your work into one file to upload, and check it. Unfinished work is packed too."""
-    from ctxlab.workspace import submission
+    from ctxlab.workspace.submissions import packing
 
     unit = find_unit(target)
     folder = code or code_folder(unit.stem)
     upload = folder / f"{unit.name}_submission.zip"
-    made = submission.submit(
+    made = packing.submit(
         unit,
         folder,
         upload,

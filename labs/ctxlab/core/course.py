@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from ctxlab.errors import UserError
@@ -82,6 +82,11 @@ def find_unit(name: str) -> Unit:
             return unit
     known = ", ".join(unit.name for unit in units())
     raise UserError(f"There is no day or exercise {name!r}. Choose from {known}, or one like 1.3.")
+
+
+def unit_of(path: PurePath) -> str | None:
+    """The unit whose notebook or module this file is named after."""
+    return next((unit.name for unit in units() if path.name.lower().startswith(unit.stem)), None)
 
 
 def code_folder(stem: str) -> Path:

@@ -11,7 +11,7 @@ from ctxlab.core.user_folders import state_folder
 from ctxlab.errors import UserError
 from ctxlab.transcripts import airline, pick
 from ctxlab.transcripts.sessions import find_sessions
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.files import write_whole
 
 AIRLINE = "airline"
 """Stands for the public conversations that `ctxlab data` downloads."""

@@ -17,7 +17,7 @@ from ctxlab.notebook.chosen_log import ChosenLog
 from ctxlab.notebook.controls import Canvas, choice, values_of
 from ctxlab.notebook.widgets import row
 from ctxlab.shop.conversations import conversation
-from ctxlab.workspace.jupyterlab import UPLOADS
+from ctxlab.workspace.lab.launch import UPLOADS
 
 
 def own_transcript(

@@ -12,8 +12,8 @@ from ctxlab.core.markup import BAD, GOOD, NEUTRAL, inline, panel
 from ctxlab.figures import Html, Together
 from ctxlab.notebook.controls import Canvas
 from ctxlab.notebook.widgets import show_live
-from ctxlab.workspace.cells import text_digest
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.cells import text_digest
+from ctxlab.workspace.common.files import write_whole
 
 # A chart is an output of its own, so it cannot stand inside the <details> that folds it.
 _CLOSED = ".jp-OutputArea-child:has(.ctxlab-answer:not([open]))"

@@ -1,4 +1,1 @@
-"""The student's files: the working folder, its updates, and what is handed in.
-
-`ctxlab submit` and the grader both read work through `contents`, so they find the same things.
-"""
+"""The student's files: the working folder, JupyterLab in it, and what is handed in."""

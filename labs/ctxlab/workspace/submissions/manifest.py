@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import PurePosixPath
 
-from ctxlab.workspace.files import Files, Unreadable
+from ctxlab.workspace.common.files import Files, Unreadable
 
 FORMAT = 1
 MANIFEST = "ctxlab-submission.json"

@@ -12,8 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from ctxlab.core.course import EDITION
-from ctxlab.workspace.cells import read_cells, source_of, text_digest
-from ctxlab.workspace.manifest import Manifest
+from ctxlab.workspace.common.cells import read_cells, source_of, text_digest
 
 RELEASES = Path(__file__).with_name("releases.json")
 
@@ -61,16 +60,16 @@ def stamped(source: str) -> str:
 
 
 def other_editions(
-    edition: int, modules: Iterable[str], notebooks: Iterable[bytes], manifests: Iterable[Manifest]
+    edition: int, modules: Iterable[str], notebooks: Iterable[bytes], stated: Iterable[int]
 ) -> list[int]:
-    """The editions that the work may be from, unless all of it fits `edition`."""
+    """The editions that the work, or its manifests as `stated`, may be from if not `edition`."""
     sources = list(modules)
     # A notebook that is opened in `course/` has no stamp, and may be much like an earlier one.
     guess = not any(map(_STAMP.search, sources))
     possible = [
         *map(_of_module, sources),
         *(_of_notebook(notebook, guess) for notebook in notebooks),
-        *({manifest.edition} for manifest in manifests),
+        *({number} for number in stated),
     ]
     others = [editions for editions in possible if editions and edition not in editions]
     return sorted(set.intersection(*others) or set.union(*others)) if others else []

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from ctxlab.checks.exercise import find_exercise
 from ctxlab.core.course import STARTER, Unit, graded_cells
-from ctxlab.workspace.cells import Cell, read_cells, text_digest
-from ctxlab.workspace.definitions import as_text
-from ctxlab.workspace.editions import releases
+from ctxlab.workspace.common.cells import Cell, read_cells, text_digest
+from ctxlab.workspace.common.definitions import as_text
+from ctxlab.workspace.common.editions import releases
 
 Exercises = dict[str, list[str]]
 """The functions and classes that the student writes, by exercise id."""

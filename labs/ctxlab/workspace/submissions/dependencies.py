@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import PurePosixPath
 
-from ctxlab.workspace.definitions import as_text, imported_modules
-from ctxlab.workspace.files import FileEntry, Files
+from ctxlab.workspace.common.definitions import as_text, imported_modules
+from ctxlab.workspace.common.files import FileEntry, Files
 
 _STRING = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
 

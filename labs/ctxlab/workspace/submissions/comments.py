@@ -4,8 +4,8 @@ import re
 from collections.abc import Container
 from textwrap import dedent
 
-from ctxlab.workspace.cells import text_size
-from ctxlab.workspace.definitions import parse
+from ctxlab.workspace.common.cells import text_size
+from ctxlab.workspace.common.definitions import parse
 
 _PASSAGE = re.compile(
     r"(?P<comments>(?:^[ \t]*#.*\n?)+)"

@@ -12,8 +12,8 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from ctxlab.workspace.files import write_whole
-from ctxlab.workspace.record import RECORD, Given
+from ctxlab.workspace.common.files import write_whole
+from ctxlab.workspace.updating.record import RECORD, Given
 
 
 @dataclass

@@ -11,13 +11,19 @@ from tempfile import TemporaryDirectory
 from ctxlab.checks import Result, Setting, run_cell
 from ctxlab.core.course import EDITION, GradedCell, Unit
 from ctxlab.errors import UserError
-from ctxlab.workspace.assignment import Assignment
-from ctxlab.workspace.cells import read_cells, with_cells, without_outputs
-from ctxlab.workspace.contents import Contents, is_copy_of, is_notebook, is_source, read_contents
-from ctxlab.workspace.files import Files, folder_entries, read_all, write_tree, write_whole
-from ctxlab.workspace.manifest import MANIFEST, Manifest
-from ctxlab.workspace.portability import portability_problems
-from ctxlab.workspace.unread import unread_work
+from ctxlab.workspace.common.assignment import Assignment
+from ctxlab.workspace.common.cells import read_cells, with_cells, without_outputs
+from ctxlab.workspace.common.files import Files, folder_entries, read_all, write_tree, write_whole
+from ctxlab.workspace.submissions.contents import (
+    Contents,
+    is_copy_of,
+    is_notebook,
+    is_source,
+    read_contents,
+)
+from ctxlab.workspace.submissions.manifest import MANIFEST, Manifest
+from ctxlab.workspace.submissions.portability import portability_problems
+from ctxlab.workspace.submissions.unread import unread_work
 
 
 @dataclass

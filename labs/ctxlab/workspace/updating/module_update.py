@@ -5,8 +5,8 @@ import copy
 import re
 
 from ctxlab.seam.loader import bound_by
-from ctxlab.workspace.assignment import Exercises
-from ctxlab.workspace.definitions import as_text, defined_names, methods_of, parse
+from ctxlab.workspace.common.assignment import Exercises
+from ctxlab.workspace.common.definitions import as_text, defined_names, methods_of, parse
 
 
 def with_missing_exercises(

@@ -5,15 +5,15 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from ctxlab.core.course import COURSE
-from ctxlab.workspace.assignment import Assignment
-from ctxlab.workspace.cells import text_digest, text_size
-from ctxlab.workspace.comments import possible_answers
-from ctxlab.workspace.contents import Contents, is_notebook, is_source, unit_of
-from ctxlab.workspace.definitions import as_text, defined_names
-from ctxlab.workspace.files import ZIP_ERRORS, FileEntry
-from ctxlab.workspace.manifest import MANIFEST
-from ctxlab.workspace.notes import Note
+from ctxlab.core.course import COURSE, unit_of
+from ctxlab.workspace.common.assignment import Assignment
+from ctxlab.workspace.common.cells import text_digest, text_size
+from ctxlab.workspace.common.definitions import as_text, defined_names
+from ctxlab.workspace.common.files import ZIP_ERRORS, FileEntry
+from ctxlab.workspace.submissions.comments import possible_answers
+from ctxlab.workspace.submissions.contents import Contents, is_notebook, is_source
+from ctxlab.workspace.submissions.manifest import MANIFEST
+from ctxlab.workspace.submissions.notes import Note
 
 _TEXT = (".txt", ".md", ".rst", ".html", "")
 _DATA = (".json", ".jsonl", ".csv", ".db", ".sqlite", ".lock", ".pyc", ".zst")

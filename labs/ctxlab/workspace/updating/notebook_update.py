@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 
-from ctxlab.workspace.answers import added_text
-from ctxlab.workspace.cells import (
+from ctxlab.workspace.common.cells import (
     PLACEHOLDER,
     Cell,
+    added_text,
     attachments_of,
     grade_id,
     is_answer,
     source_of,
     text_digest,
 )
-from ctxlab.workspace.editions import is_released_cell
+from ctxlab.workspace.common.editions import is_released_cell
 
 KEPT = "From your earlier notebook"
 _LEFT_OVER = "## Cells that the lesson no longer has"

@@ -6,16 +6,17 @@ from dataclasses import dataclass, field
 from urllib.parse import quote
 
 from ctxlab.core.language import in_english
-from ctxlab.workspace.cells import (
-    PLACEHOLDER,
+from ctxlab.workspace.common.cells import (
     Cell,
+    added_text,
     attachments_of,
     grade_id,
     is_answer,
+    lines_of,
     source_of,
     text_digest,
 )
-from ctxlab.workspace.editions import is_released_cell
+from ctxlab.workspace.common.editions import is_released_cell
 
 
 @dataclass
@@ -53,7 +54,7 @@ def read_writing(given: list[Cell], cells: list[Cell]) -> Writing:
             writing.code.append(source_of(cell))
         # The instructor may have reworded a cell since the student got their copy.
         is_certain = known == place and place in parts
-        is_certain |= _lines(original) <= _lines(source_of(cell))
+        is_certain |= lines_of(original) <= lines_of(source_of(cell))
         if place not in parts or (was_code and known != place):
             writing.other_code += [text] if is_code else []
             writing.other_text += [text] if is_certain and not is_code else []
@@ -104,17 +105,6 @@ def _keys(cell: Cell) -> list[str]:
     text = "" if is_answer(cell) else " ".join(source_of(cell).split())
     keys = {"grade_id": grade_id(cell), "id": cell.get("id"), "text": text}
     return [f"{kind} {value}" for kind, value in keys.items() if value]
-
-
-def _lines(text: str) -> set[str]:
-    return {line.strip() for line in text.replace(PLACEHOLDER, "").split("\n")} - {""}
-
-
-def added_text(original: str, text: str) -> str:
-    """The lines of `text` that `original` does not have."""
-    old = _lines(original)
-    lines = text.replace(PLACEHOLDER, "").split("\n")
-    return "\n".join(line for line in lines if line.strip() not in old).strip()
 
 
 def with_images(text: str, cell: Cell, images: dict[str, str]) -> str:

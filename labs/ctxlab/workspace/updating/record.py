@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ctxlab.core.language import Language
 from ctxlab.errors import UserError
-from ctxlab.workspace.cells import text_digest
-from ctxlab.workspace.files import write_whole
+from ctxlab.workspace.common.cells import text_digest
+from ctxlab.workspace.common.files import write_whole
 
 FORMAT = 2
 """Format 1 has no record. `first_edition.json` says what such a folder was given."""

@@ -9,9 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ctxlab.core.course import Unit, units
-from ctxlab.workspace.contents import unit_of
-from ctxlab.workspace.files import write_whole
+from ctxlab.core.course import Unit, unit_of, units
+from ctxlab.workspace.common.files import write_whole
 
 UPLOADS = "CTXLAB_UPLOADS"
 """Set in the environment of a server that takes a widget's upload of any size."""
@@ -64,7 +63,7 @@ def lay_out(folder: Path, unit: Unit) -> None:
 
 
 def server_command() -> list[str]:
-    command = [sys.executable, "-P", "-m", "ctxlab.workspace.lab_server"]
+    command = [sys.executable, "-P", "-m", "ctxlab.workspace.lab.server"]
     command.append("--LabApp.extension_manager=readonly")
     command.append(f"--ServerApp.tornado_settings={ {'websocket_max_message_size': 2**32} }")
     if sys.platform != "win32" and (bash := shutil.which("bash")):

@@ -70,3 +70,14 @@ def text_digest(text: str | bytes) -> str:
 def text_size(text: str) -> int:
     """In bytes, since a Chinese character says about as much as three letters."""
     return len(text.encode(errors="replace"))
+
+
+def lines_of(text: str) -> set[str]:
+    return {line.strip() for line in text.replace(PLACEHOLDER, "").split("\n")} - {""}
+
+
+def added_text(original: str, text: str) -> str:
+    """The lines of `text` that `original` does not have."""
+    old = lines_of(original)
+    lines = text.replace(PLACEHOLDER, "").split("\n")
+    return "\n".join(line for line in lines if line.strip() not in old).strip()

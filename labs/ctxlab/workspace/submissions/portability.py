@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from ctxlab.workspace.definitions import as_text, imported_modules
-from ctxlab.workspace.newer_syntax import OLDEST_PYTHON, newer_syntax
+from ctxlab.workspace.common.definitions import as_text, imported_modules
+from ctxlab.workspace.submissions.newer_syntax import OLDEST_PYTHON, newer_syntax
 
 _POOL = re.compile(r"\bProcessPoolExecutor\b")
 _ABSOLUTE_PATH = re.compile(r"""["']((?:~?/|[A-Za-z]:[\\/])[^"'\n]{3,200})["']""")

@@ -8,14 +8,14 @@ from pathlib import Path
 from ctxlab.core.course import COURSE, EDITION, SOLUTIONS, STARTER, units
 from ctxlab.core.language import COMPILED, GUIDE, Language, compiled, translated
 from ctxlab.errors import UserError
-from ctxlab.workspace.assignment import Exercises, exercises_by_module
-from ctxlab.workspace.cells import read_cells, source_of, text_digest, with_cells
-from ctxlab.workspace.definitions import as_text, exercise_digests
-from ctxlab.workspace.files import write_whole
-from ctxlab.workspace.journal import Journal, Step
-from ctxlab.workspace.module_update import with_missing_exercises
-from ctxlab.workspace.notebook_update import KEPT, carry_over, cell_digests
-from ctxlab.workspace.record import FolderRecord, Given, load_record
+from ctxlab.workspace.common.assignment import Exercises, exercises_by_module
+from ctxlab.workspace.common.cells import read_cells, source_of, text_digest, with_cells
+from ctxlab.workspace.common.definitions import as_text, exercise_digests
+from ctxlab.workspace.common.files import write_whole
+from ctxlab.workspace.updating.journal import Journal, Step
+from ctxlab.workspace.updating.module_update import with_missing_exercises
+from ctxlab.workspace.updating.notebook_update import KEPT, carry_over, cell_digests
+from ctxlab.workspace.updating.record import FolderRecord, Given, load_record
 
 
 @dataclass

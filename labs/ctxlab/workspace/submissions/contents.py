@@ -5,19 +5,19 @@ import mimetypes
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import PurePath, PurePosixPath
+from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from ctxlab.core.course import units
+from ctxlab.core.course import unit_of, units
 from ctxlab.errors import UserError
-from ctxlab.workspace.answers import Writing, read_writing
-from ctxlab.workspace.assignment import Assignment, Exercises
-from ctxlab.workspace.cells import read_cells, text_digest
-from ctxlab.workspace.definitions import as_text, defined_names
-from ctxlab.workspace.dependencies import used_files
-from ctxlab.workspace.files import FileEntry, Files, read_all
-from ctxlab.workspace.manifest import Manifest, manifests_in
-from ctxlab.workspace.notes import Note
+from ctxlab.workspace.common.assignment import Assignment, Exercises
+from ctxlab.workspace.common.cells import read_cells, text_digest
+from ctxlab.workspace.common.definitions import as_text, defined_names
+from ctxlab.workspace.common.files import FileEntry, Files, read_all
+from ctxlab.workspace.submissions.answers import Writing, read_writing
+from ctxlab.workspace.submissions.dependencies import used_files
+from ctxlab.workspace.submissions.manifest import Manifest, manifests_in
+from ctxlab.workspace.submissions.notes import Note
 
 _COPY_MARK = r"(?:[ _-]*(?:\(\d+\)|copy ?\d*|副本)|[ -]\d+)*"
 IMAGE_LINK = re.compile(r"""(?:!\[[^\]\n]{0,200}\]\(|<img [^>\n]{0,200}src=["'])([^\s"')]+)""")
@@ -61,11 +61,6 @@ def is_copy_of(name: str, path: PurePosixPath) -> bool:
     stem, _, suffix = map(re.escape, name.lower().rpartition("."))
     pattern = rf"(?:copy of )?{stem}{_COPY_MARK}\.{suffix}(?:\.\w+)?"
     return re.fullmatch(pattern, path.name.lower()) is not None
-
-
-def unit_of(path: PurePath) -> str | None:
-    """The unit whose notebook or module this file is named after."""
-    return next((unit.name for unit in units() if path.name.lower().startswith(unit.stem)), None)
 
 
 def units_in(files: Files) -> set[str]:

@@ -6,7 +6,7 @@ import warnings
 from collections import defaultdict
 
 from ctxlab.seam.loader import bound_by
-from ctxlab.workspace.cells import text_digest
+from ctxlab.workspace.common.cells import text_digest
 
 _IMPORT = re.compile(
     r"(?:^|[:;])[ \t]*(?:from +([\w.]+) +import\b|import +([\w., ]+?)[ \t]*(?=$|[#;\r]))", re.M

@@ -1,0 +1,1 @@
+"""Launch JupyterLab, with the course's settings and layout extension."""
