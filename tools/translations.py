@@ -16,6 +16,7 @@ from ctxlab.checks.quiz import questions_of
 from ctxlab.core.course import COURSE, Unit, units
 from ctxlab.core.language import CATALOGUE, LABEL, LINE
 from ctxlab.figures.diagram import DIAGRAMS
+from ctxlab.kits.day2 import rules_as_shown
 from ctxlab.workspace.common.cells import is_answer, read_cells, source_of
 from ctxlab.workspace.updating.folder import flat_notebook
 
@@ -56,6 +57,7 @@ def template() -> Catalog:
     """Every English text that has words in it, in the order of the course."""
     sources = {"glossary": _in_markdown((COURSE / "glossary.md").read_text("utf-8"))}
     sources |= {unit.name: _in_unit(unit) for unit in units() if not unit.is_elective}
+    sources["handbook"] = (("rule", text) for text in rules_as_shown().values())
     found = Catalog()
     for place, texts in sources.items():
         for context, text in texts:

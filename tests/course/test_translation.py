@@ -16,7 +16,7 @@ MARKDOWN = MarkdownIt()
 def facts(text, context):
     """What a translation must keep. Prose may say it in another order."""
     for number, month in enumerate(month_name[1:], 1):
-        text = re.sub(rf"{month}(?= \d{{4}})", str(number), text)
+        text = re.sub(rf"(?<=\d ){month}|{month}(?= \d{{4}})", str(number), text)
     [line] = MARKDOWN.parseInline(text)
     found = [f"number {n}" for n in re.findall(r"\$?[0-9]+(?:[.,][0-9]+)*[%K]?", text)]
     found += [f"code {code}" for code in re.findall(r"`[^`]*`", text)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from ctxlab.core.language import local
 from ctxlab.kits.day2.data_files import day_data
 from ctxlab.kits.day2.layers import TEAMS
 from ctxlab.kits.day2.skills import SKILLS
@@ -35,6 +36,14 @@ def handbook() -> dict[str, dict[str, Any]]:
     """Each rule by its name, with its `text`, its index line `when`, and `critical`."""
     return {
         name: {"critical": False, "text": entry.get("text") or _whole_skill(name)} | entry
+        for name, entry in day_data("handbook").items()
+    }
+
+
+def rules_as_shown() -> dict[str, str]:
+    """For the student to read, in their language. The model always gets the English."""
+    return {
+        name: local("rule", entry.get("text") or f"A long procedure for {entry['when']}.")
         for name, entry in day_data("handbook").items()
     }
 
