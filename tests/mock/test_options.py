@@ -3,6 +3,7 @@
 from typing import Literal, Required, get_args, get_origin, get_type_hints
 
 import anthropic
+import msgspec
 import pytest
 from anthropic.types import beta
 from anthropic.types.beta import message_count_tokens_params, message_create_params
@@ -97,24 +98,30 @@ def literals(hint):
     return {value for c in choices(hint) if get_origin(c) is Literal for value in get_args(c)}
 
 
-def assert_same(rule, hint, ignored=()):
-    objects = [choice for choice in choices(hint) if is_typeddict(choice)]
-    if isinstance(rule, forms.OneOf):
-        assert literals(hint) in (set(rule), set())
-    elif isinstance(rule, forms.ByType):
-        theirs = {kind: o for o in objects for kind in literals(get_type_hints(o)["type"])}
-        assert rule.keys() == theirs.keys()
-        for kind, form in rule.items():
-            assert_same(form, theirs[kind])
-    elif isinstance(rule, forms.Form):
-        hints, ours = get_type_hints(objects[0], include_extras=True), rule.required | rule.optional
-        assert (ours.keys() ^ hints.keys()) <= set(ignored)
-        for name in ours.keys() & hints.keys():
-            assert_same(ours[name], hints[name])
-            if name != "type":
-                assert (get_origin(hints[name]) is Required) == (name in rule.required), name
-            if type(None) in choices(hints[name]):
-                assert name in forms.NULLABLE or isinstance(None, ours[name])
+def assert_same(ours, theirs):
+    """Each of our objects has the fields and values of the SDK's object with the same `type`."""
+    assert not literals(ours) or literals(theirs) in (literals(ours), set())
+    objects = [choice for choice in choices(theirs) if is_typeddict(choice)]
+    structs = [c for c in choices(ours) if isinstance(c, type) and issubclass(c, msgspec.Struct)]
+    kinds = set()
+    for struct in structs:
+        fields = {field.name: field for field in msgspec.structs.fields(struct)}
+        tag = struct.__struct_config__.tag
+        own = {tag} if tag else literals(fields["type"].type) if "type" in fields else set()
+        same = [o for o in objects if own & literals(get_type_hints(o).get("type"))]
+        kinds |= own
+        assert same or not own, own
+        for hints in (get_type_hints(o, include_extras=True) for o in same or objects[:1]):
+            assert fields.keys() ^ hints.keys() <= NOT_SHARED | ({"type"} if tag else set())
+            for name in fields.keys() & hints.keys() - {"type", "role"}:
+                if struct is not forms.MESSAGE:  # The SDK lets a system message have no content.
+                    assert (get_origin(hints[name]) is Required) == fields[name].required, name
+                if type(None) in choices(hints[name]):
+                    assert {None, type(None)} & {*choices(fields[name].type)}, name
+                if name not in ("messages", "system") and struct is not forms.MESSAGE:
+                    assert_same(fields[name].type, hints[name])
+    if kinds and "text" not in kinds:  # The mock simulates only some content blocks.
+        assert kinds == {kind for o in objects for kind in literals(get_type_hints(o)["type"])}
 
 
 # The SDK sends the first two as headers, declares `stream` elsewhere, and has dropped sampling.
@@ -126,21 +133,11 @@ NOT_SHARED = {"user_profile_id", "workspace_id", "stream", "temperature", "top_p
     [
         (forms.CREATE, message_create_params.MessageCreateParamsBase),
         (forms.COUNT_TOKENS, message_count_tokens_params.MessageCountTokensParams),
-        (forms.MESSAGE, beta.BetaUserMessageParam),
+        (forms.MESSAGE, beta.BetaSystemMessageParam),
         (forms.TOOLS["custom"], beta.BetaToolParam),
         (forms.TOOLS["memory_20250818"], beta.BetaMemoryTool20250818Param),
-        (forms.BLOCKS["text"], beta.BetaTextBlockParam),
-        (forms.BLOCKS["image"], beta.BetaImageBlockParam),
-        (forms.BLOCKS["thinking"], beta.BetaThinkingBlockParam),
-        (forms.BLOCKS["redacted_thinking"], beta.BetaRedactedThinkingBlockParam),
-        (forms.BLOCKS["tool_use"], beta.BetaToolUseBlockParam),
-        (forms.BLOCKS["tool_result"], beta.BetaToolResultBlockParam),
-        (forms.BLOCKS["tool_reference"], beta.BetaToolReferenceBlockParam),
-        (forms.BLOCKS["tool_addition"], beta.BetaRequestToolAdditionBlockParam),
-        (forms.BLOCKS["compaction"], beta.BetaCompactionBlockParam),
-        (forms.EDITS, get_type_hints(beta.BetaContextManagementConfigParam)["edits"]),
-        (forms.THINKING_KEPT, get_type_hints(beta.BetaClearThinking20251015EditParam)["keep"]),
+        (forms.BLOCK, beta.BetaContentBlockParam | beta.BetaToolReferenceBlockParam),
     ],
 )
 def test_a_form_has_the_fields_and_values_of_the_sdks_type(form, theirs):
-    assert_same(form, theirs, NOT_SHARED | forms.UNSIMULATED)
+    assert_same(form, theirs)

@@ -25,14 +25,9 @@ def check_edits(request: Mapping[str, Any], model: Model) -> None:
         kind, where = edit["type"], f"context_management.edits.{index}"
         if BETAS[kind] not in betas:
             refuse(f"{where}: `{kind}` needs the beta {BETAS[kind]}")
-        lowest = {
-            "trigger": _LOWEST_COMPACTION_TRIGGER if kind == COMPACT else 1,
-            "keep": int(kind == CLEAR_THINKING),
-            "clear_at_least": 0,
-        }
-        for name, least in lowest.items():
-            if isinstance(edit.get(name), dict) and edit[name].get("value", least) < least:
-                refuse(f"{where}.{name}.value must be at least {least}")
+        least = _LOWEST_COMPACTION_TRIGGER
+        if kind == COMPACT and value_of(edit, "trigger", least) < least:
+            refuse(f"{where}.trigger.value must be at least {least}")
         if kind == COMPACT and model.version < (4, 6):
             refuse(f"{where}: this model does not support `{kind}`")
         if kind == CLEAR_THINKING:
@@ -118,7 +113,8 @@ def _clear_thinking(request: Request, edit: Edit) -> tuple[list[Message], dict[s
         return request["messages"], {}
     turn, turns = 0, {}
     for index, message in enumerate(request["messages"]):
-        turn += message["role"] == "user" and not any(blocks_in([message], "tool_result"))
+        if message["role"] == "user" and not any(blocks_in([message], "tool_result")):
+            turn += 1
         if any(block["type"] in THINKING for block in blocks_in([message])):
             turns[index] = turn
     old = sorted({*turns.values()})[: -value_of(edit, "keep", 1)]
