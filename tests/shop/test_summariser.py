@@ -1,17 +1,17 @@
 import json
 import re
-from html import escape
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ctxlab.errors import ApiError, UserError
-from ctxlab.facts import missing, states
-from ctxlab.messages import as_blocks, readable, text_of, user
+from ctxlab.facts import missing
+from ctxlab.messages import text_of, transcript, user
 from ctxlab.mock import MockAPI
 from ctxlab.mock.faults import Faults
-from ctxlab.mock.summariser import FIELDS, summarise
+from ctxlab.mock.quoting import FIELDS
+from ctxlab.mock.summariser import summarise
 from ctxlab.models import MODEL, SMALL_MODEL
 from ctxlab.shop.conversations import as_conversation
 from ctxlab.shop.stories import make_story
@@ -19,11 +19,7 @@ from ctxlab.tokens import count_messages, count_text
 from ctxlab.transcripts import read
 from tests.support import public_data
 
-ASK = f"Summarise under these headings: {', '.join(FIELDS)}. A later correction wins."
-ASK_ZH = (
-    "请总结：当前任务、目标、硬性约束、偏好、已完成、"
-    "进行中、阻塞、决定、标识符、下一步。以更正为准。"
-)
+ASK = f"Summarise under these headings: {', '.join(FIELDS)}."
 PLOT = make_story(3, 32, secrets=True)
 MESSAGES = as_conversation(PLOT).messages
 
@@ -36,59 +32,37 @@ def headings(words):
     return re.findall("^## (.+)", words, re.M)
 
 
-def as_lines(messages):
-    return "\n".join(
-        f"{m['role']}: {readable(block)}" for m in messages for block in as_blocks(m["content"])
-    )
-
-
-def as_xml(messages):
-    def element(role, block):
-        if block["type"] == "tool_use":
-            call = f'<tool_call name="{block["name"]}">{json.dumps(block["input"])}</tool_call>'
-            return f'<message type="ai">\n  {call}\n</message>'
-        kind = "tool" if block["type"] == "tool_result" else {"user": "human"}.get(role, "ai")
-        return f'<message type="{kind}">{escape(readable(block), quote=False)}</message>'
-
-    return "\n".join(element(m["role"], b) for m in messages for b in as_blocks(m["content"]))
-
-
 @pytest.mark.parametrize(
     "asking",
     [
         lambda m: summary([*m, user(ASK)]),
-        lambda m: summary([*m, user(ASK_ZH)]),
-        lambda m: summary([user(as_lines(m))], system=ASK),
-        lambda m: summary([user(f"{as_lines(m)}\n\n{ASK}")]),
-        lambda m: summary([user(f"{ASK}\n\n{json.dumps(m)}")]),
-        lambda m: summary([user(f"{ASK}\n<messages>\n{as_xml(m)}\n</messages>")]),
+        lambda m: summary([user(transcript(m))], system=ASK),
+        lambda m: summary([user(f"{transcript(m)}\n\n{ASK}")]),
     ],
 )
 def test_every_rendering_keeps_every_current_fact_in_under_a_third(asking):
     words = asking(MESSAGES)
     assert headings(words) == list(FIELDS)
     assert not missing([user(words)], PLOT.facts())
-    assert not any(states(words, old) for old, _ in PLOT.corrections)
     assert count_text(words) < 0.3 * count_messages(MESSAGES)
 
 
-def test_it_leaves_out_what_is_not_asked_for_but_copies_secrets():
+def test_it_leaves_out_what_is_not_asked_for():
     words = summary([*MESSAGES, user("Summarise the goal and the preferences.")])
     assert headings(words) == ["Goal", "Preferences"]
     assert missing([user(words)], PLOT.facts("constraint")) == PLOT.facts("constraint")
-    assert any(states(words, old) for old, _ in PLOT.corrections)
-    assert all(secret in words for secret in PLOT.secrets)
 
 
 def test_words_in_the_conversation_ask_for_nothing():
-    words = summary([user("Summarise.\n\nuser: My goal has constraints.\nassistant: I see.")])
+    words = summary([user(f"Summarise.\n{transcript([user('My goal has constraints.')])}")])
     assert headings(words) == ["Summary"]
 
 
-def test_a_generic_prompt_keeps_what_the_customer_insisted_on():
+def test_a_generic_prompt_keeps_what_the_customer_insisted_on_and_copies_secrets():
     words = summary([*MESSAGES, user("Summarise this.")])
     assert not missing([user(words)], PLOT.facts("constraint", "preference", "request"))
     assert missing([user(words)], PLOT.facts("result"))
+    assert all(secret in words for secret in PLOT.secrets)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -116,8 +90,9 @@ PIECES = [
     "\n\n",
     "## Goal\n",
     "- ",
-    "<log>",
-    "</log>",
+    "<conversation>\n",
+    "\n</conversation>",
+    "\ntool result: ",
     '[{"role": ',
     "{",
     "}]",

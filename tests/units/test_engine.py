@@ -122,7 +122,7 @@ def test_what_the_lesson_says_of_bills_and_delays():
 
     cut, quick, slow = run("truncate", 0), run("summarise", 1), run("summarise", 10)
     assert quick[0] < cut[0] and quick[1] < 0.9 * cut[1]
-    assert slow[1] > quick[1]
+    assert slow[1] > cut[1]
 
 
 def hosted(api, events):

@@ -6,7 +6,7 @@ asked, and each call whose result is short. It says nothing about how well a rea
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from ctxlab.messages import (
@@ -15,48 +15,70 @@ from ctxlab.messages import (
     agent_words,
     readable,
     results,
+    text_of,
     to_json,
     transcript_lines,
     user_words,
 )
-from ctxlab.mock.summary_notes import FIELDS
 from ctxlab.policies.pieces import MARK, SHORT, pieces
 
-SPEECH = re.compile(r"- (user|assistant) said: (.+)")
+FIELDS = (
+    "Active task",
+    "Goal",
+    "Hard constraints",
+    "Preferences",
+    "Done",
+    "In progress",
+    "Blockers",
+    "Decisions",
+    "Identifiers",
+    "Next steps",
+)
+"""The headings of day 4's summaries."""
+
+SPEECH = re.compile(r"- (user|assistant|tool) said: (.+)")
 CALL = re.compile(r"- called (\S+) (\{.*?\}) and got: (.*)")
 _HEADING = "## The conversation so far, in quotations"
-_LABEL = re.compile(r"(user|assistant|tool call|tool result): (.*)")
+_SPEAKER = re.compile(r"(?:^|\n)(user|assistant|tool call|tool result): ")
 _TRANSCRIPT = re.compile(r"(?s)<conversation>\n(.*)\n</conversation>")
 
 
-def quoted_summary(request: Request) -> str:
-    """It reads a `transcript` in the last message, or else all the messages before that one."""
+def prompt_and_transcript(request: Request) -> tuple[str, str]:
+    """The conversation is a `transcript` in the last message, or else the messages before it."""
     *earlier, last = transcript_lines(request["messages"]) or [""]
     inside = _TRANSCRIPT.search(last)
-    lines = _quotations(inside[1] if inside else "\n".join(earlier))
-    words, done = ([*filter(kind.fullmatch, lines)] for kind in (SPEECH, CALL))
-    sections = {name: list[str]() for name in FIELDS} | {"Goal": words, "Done": done}
+    prompt = f"{text_of(request.get('system'))}\n{_TRANSCRIPT.sub('', last)}"
+    return prompt, inside[1] if inside else "\n".join(earlier)
+
+
+def in_sections(sections: Mapping[str, Sequence[str]]) -> str:
     return "\n".join(
         line for name, lines in sections.items() for line in [f"## {name}", *(lines or ["- none"])]
     )
 
 
+def quoted_summary(request: Request) -> str:
+    lines = quotations(prompt_and_transcript(request)[1])
+    words, done = ([*filter(kind.fullmatch, lines)] for kind in (SPEECH, CALL))
+    return in_sections({name: [] for name in FIELDS} | {"Goal": words, "Done": done})
+
+
 def compaction_summary(messages: list[Message]) -> str:
     """In the conversation's own order, since no tail follows to show where the turn stands."""
-    return "\n".join([_HEADING, *_quotations("\n".join(transcript_lines(messages)))])
+    return "\n".join([_HEADING, *quotations("\n".join(transcript_lines(messages)))])
 
 
-def _quotations(transcript: str) -> list[str]:
+def quotations(transcript: str, excerpts: Callable[[str], list[str]] = lambda _: []) -> list[str]:
+    """`excerpts` gives the lines for a long result. An earlier summary's lines are carried over."""
     lines, calls = list[str](), list[str]()
-    for speaker, text in _speeches(transcript):
+    _, *parts = _SPEAKER.split(transcript)
+    for speaker, text in zip(parts[::2], parts[1::2], strict=True):
         if speaker == "tool call":
             calls.append(text)
-        elif speaker == "tool result" and calls:
-            lines += quoted_outcome(calls.pop(0), text)
-        elif f"## {next(iter(FIELDS))}" in text or text.startswith(_HEADING):
-            lines += filter(is_quotation, text.split("\n"))
-        elif speaker in ("user", "assistant"):
-            lines += _quoted_speech(speaker, text)
+        elif speaker == "tool result":
+            lines += quoted_outcome(calls.pop(0) if calls else "", text) or excerpts(text)
+        else:
+            lines += [*filter(is_quotation, text.split("\n"))] or _quoted_speech(speaker, text)
     return lines
 
 
@@ -75,16 +97,6 @@ def true_quotations(messages: list[Message]) -> Iterator[str]:
 
 def is_quotation(line: str) -> bool:
     return bool(SPEECH.fullmatch(line) or CALL.fullmatch(line))
-
-
-def _speeches(transcript: str) -> list[tuple[str, str]]:
-    speeches: list[tuple[str, str]] = []
-    for line in transcript.split("\n"):
-        if labelled := _LABEL.fullmatch(line):
-            speeches.append((labelled[1], labelled[2]))
-        elif speeches:
-            speeches[-1] = speeches[-1][0], f"{speeches[-1][1]}\n{line}"
-    return speeches
 
 
 def quoted_outcome(call: str, result: str) -> list[str]:

@@ -1,107 +1,82 @@
-"""A scripted, extractive summariser: `MockAPI(summarise)`. It copies lines and understands none.
+"""The lessons' scripted summariser: `MockAPI(summarise)`. It copies lines and understands none.
 
-It takes any conversation, as messages followed by an instruction, or rendered into one prompt
-(a JSON list, XML, or lines such as `user: ...`). It answers in this form, a line to an item:
+To the quotations of `quoting` it adds the main fields and the error lines of long results:
 
     ## Hard constraints
-    - I am allergic to wool, so never offer me anything that contains it.
-
-    ## Blockers
-    - none
+    - user said: I am allergic to wool, so never offer me anything that contains it.
 
     ## Identifiers
-    - LL-204817 status: in_transit; carrier: DHL; eta: 2026-09-17
+    - tool said: LL-204817 status: in_transit; carrier: DHL; eta: 2026-09-17
 
-- **It writes only the fields that the instruction names,** in English or Chinese, and always under
-  these headings, in this order: Active task, Goal, Hard constraints, Preferences, Done,
-  In progress, Blockers, Decisions, Identifiers, Next steps. `FIELDS` has the wordings.
-- **An instruction that names none** gets one section, Summary: the best lines of every kind, in
-  up to a tenth of the conversation's size (at least 200 tokens). One that names some and also asks
-  for what is "important" or "relevant" gets that section too, for what the others left out.
-- **A newer tool result replaces an older one.** What the user corrected is dropped only if the
-  instruction speaks of corrections or of the latest value. Otherwise both statements appear.
-- **It copies any secret that it is shown,** whatever it is told, into Identifiers or else the last
-  section. It never announces the compaction or marks its text as reference.
-- **An earlier summary is carried forward** where it still has headings and `- ` lines.
-- **It fits `max_tokens`** by dropping whole lines, the least valuable and the oldest first.
+It writes those of FIELDS that the prompt names. A prompt that names none gets one section, of up to
+a tenth of the conversation. Lines that do not fit are dropped, the least valuable and the oldest
+first. It copies any secret that it is shown, and keeps a corrected value above its correction.
 """
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
-from ctxlab.messages import Request
-from ctxlab.mock.summary_notes import FIELDS, GENERAL, Notes
-from ctxlab.mock.summary_prompt import split_request
+from ctxlab.messages import Request, named_values
+from ctxlab.mock.quoting import FIELDS, in_sections, prompt_and_transcript, quotations
+from ctxlab.policies.pieces import SHORT, parsed
 from ctxlab.tokens import count_text
 
-__all__ = ["FIELDS", "summarise"]
-
-_WANTS_GENERAL = re.compile(
-    r"(important|relevant|key) (context|information|facts|details|points)|重要信息|关键信息|要点",
-    re.I,
+_KINDS_OF_LINE = (
+    ("Hard constraints", r"- user.*(must|never|Do not|limit|必须|不要|不能|只能)"),
+    ("Preferences", r"- user.*(prefer|rather|if possible|喜欢|最好|尽量)"),
+    ("Identifiers", r"- user(?=.*\d).*[^?？]$"),
+    ("Identifiers", r"- tool.*(key|token): "),
+    ("Blockers", r"- tool.*ERROR"),
+    ("Identifiers", r"- tool"),
+    ("Goal", r"- user"),
+    ("Done", r"- called.{,250}$"),
 )
-_WANTS_CORRECTIONS = re.compile(
-    r"correct(ion|ed|s)|supersed|overrid|(latest|later|newer|newest|current|recent) (value|one|ver)"
-    r"|更正|纠正|修正|为准|最新的?值",
-    re.I,
-)
-_RECORDS = "records"
-_BY_WORTH = (
-    "Hard constraints",
-    "Goal",
-    "Active task",
-    "Preferences",
-    "Next steps",
-    "In progress",
-    "Identifiers",
-    _RECORDS,
-    "Blockers",
-    "Decisions",
-    "Done",
-    GENERAL,
-)
-_MOST = {"Done": 12, "Decisions": 8, "Blockers": 8, _RECORDS: 150}
-"""Only the newest lines of these, so that a summary of summaries stops growing."""
+"""The most valuable first. A line goes in the field of the first pattern that fits it."""
+_ID, _CODE = re.compile(r"(.+_)?(id|sku)"), re.compile(r".+_(ref|key|token)")
+_LONGEST_VALUE = 18
 
 
 def summarise(request: Request) -> str:
-    instruction, conversation = split_request(request)
-    notes = Notes(conversation, corrections_win=bool(_WANTS_CORRECTIONS.search(instruction)))
-    asked = [name for name, cue in FIELDS.items() if cue.search(instruction)]
-    if not asked or _WANTS_GENERAL.search(instruction):
-        asked.append(GENERAL)
+    prompt, transcript = prompt_and_transcript(request)
+    transcript = transcript or prompt  # A lone message is both.
+    asked = [name for name in FIELDS if name.split()[-1].lower() in prompt.lower()]
+    sections: dict[str, list[str]] = {name: [] for name in asked or ["Summary"]}
+    room = request["max_tokens"] - count_text(in_sections(sections), request["model"])
+    if not asked:
+        room = min(room, max(200, count_text(transcript) // 10))
 
-    def size(line: str) -> int:
-        # One over, for the rounding of each line's count.
-        return count_text(f"- {line}\n", request["model"]) + 1
-
-    left = request["max_tokens"] - sum(size(f"{name}\n\n- none") for name in asked)
-    general_left = max(200, sum(count_text(said.text) for said in conversation) // 10)
-    chosen: dict[str, list[str]] = {name: [] for name in asked}
-    seen: set[str] = set()
-    for name, lines in _candidates(notes, asked):
-        fitting = []
-        for line in reversed(lines):
-            room = min(left, general_left) if name == GENERAL else left
-            repeated = line in fitting or (name == GENERAL and line in seen)
-            if not repeated and (tokens := size(line)) <= room:
-                fitting.append(line)
-                left -= tokens
-                general_left -= tokens if name == GENERAL else 0
-        seen.update(fitting)
-        chosen[name] += reversed(fitting)
-    return "\n\n".join(
-        "\n".join([f"## {name}", *(f"- {line}" for line in lines or ["none"])])
-        for name, lines in chosen.items()
-    )
+    waiting = dict.fromkeys(reversed(quotations(transcript, _excerpts)))
+    for name, pattern in _KINDS_OF_LINE:
+        section, kept = name if asked else "Summary", []
+        for line in [line for line in waiting if re.match(pattern, line)]:
+            del waiting[line]
+            # One over, for the rounding of each line's count.
+            size = count_text(f"{line}\n", request["model"]) + 1
+            if section in sections and size <= room:
+                kept.append(line)
+                room -= size
+        if kept:
+            sections[section] += reversed(kept)
+    return in_sections(sections)
 
 
-def _candidates(notes: Notes, asked: list[str]) -> list[tuple[str, list[str]]]:
-    """Runs of lines, each with the section that it goes in, the most valuable first."""
-    lines = {**notes.lines, _RECORDS: notes.record_lines()}
-    runs = [("Identifiers" if "Identifiers" in asked else asked[-1], notes.secrets)]
-    for kind in _BY_WORTH:
-        name = "Identifiers" if kind == _RECORDS else kind
-        if name in asked or GENERAL in asked:
-            newest = list(dict.fromkeys(reversed(lines.get(kind, []))))[: _MOST.get(kind)]
-            runs.append((name if name in asked else GENERAL, newest[::-1]))
-    return runs
+def _excerpts(result: str) -> list[str]:
+    errors = [line[:SHORT] for line in result.split("\n") if "ERROR" in line]
+    return [f"- tool said: {line}" for line in [*_records(parsed(result))] or errors[:2]]
+
+
+def _records(data: Any) -> Iterator[str]:
+    """A line for each object that opens with an id: its short values, and the codes inside it."""
+    if isinstance(data, dict) and _ID.fullmatch(next(iter(data), "")):
+        entity, fields = next(iter(data.values())), [*named_values(data)][1:]
+        kept = [
+            f"{name}: {value}"
+            for name, value in fields
+            if _CODE.fullmatch(name)
+            or (data.get(name) == value and len(str(value)) <= _LONGEST_VALUE)
+        ]
+        yield f"{entity} {'; '.join(kept)}"
+    elif isinstance(data, dict | list):
+        for part in data.values() if isinstance(data, dict) else data:
+            yield from _records(part)
