@@ -39,16 +39,9 @@ class Fact:
     value: str
     aliases: tuple[str, ...] = ()
     """The customer's own words for the field."""
-    kind: str = "facts"
-    """Replay counts needs by kind."""
 
     def __str__(self) -> str:
         return f"{self.entity} {self.field}: {self.value}"
-
-
-def holds(messages: Iterable[Message], fact: Fact) -> bool:
-    """Whether these messages hold the fact, by the rule above."""
-    return not missing(messages, [fact])
 
 
 def missing(messages: Iterable[Message], facts: Iterable[Fact]) -> list[Fact]:

@@ -83,7 +83,8 @@ def test_a_policy_cannot_change_the_caller_s_arguments():
 
 def test_the_sdk_s_own_retries_send_the_same_request(monkeypatch):
     monkeypatch.setattr(time, "sleep", lambda seconds: None)
-    api = MockAPI(Faults(agent).switch_on("overloaded", calls=2))
+    overloaded = Faults(agent).switch_on("overloaded")
+    api = MockAPI(lambda request: (overloaded if len(api.log) <= 2 else agent)(request))
     client = api.client().with_options(max_retries=2, middleware=[ApplyPolicy(Halve, BUDGET)])
     assert loop(client) == "Done."
     assert api.log[0].request == api.log[1].request == api.log[2].request

@@ -46,8 +46,8 @@ def test_a_log_needs_the_values_that_came_from_earlier_messages():
 @pytest.mark.parametrize("talks", [TALKS, [log()]], ids=["cached", "too short to cache"])
 def test_the_yardstick_agrees_with_the_mock_to_the_token(talks):
     quick, slow = compare({"quick": Unmanaged, "slow": Everything}, talks, 10**6).values()
-    assert [(s.size, s.tokens, s.cached, s.cost) for s in quick.steps] == [
-        (s.size, s.tokens, s.cached, s.cost) for s in slow.steps
+    assert [(s.size, s.tokens, s.cost) for s in quick.steps] == [
+        (s.size, s.tokens, s.cost) for s in slow.steps
     ]
     assert slow.facts_lost == 0 < slow.facts_needed
 

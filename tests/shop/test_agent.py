@@ -32,10 +32,8 @@ def test_with_everything_it_takes_no_detour(seed):
 
 
 def test_errands_pass_with_the_whole_catalogue():
-    tasks = single_tasks(2, 20, rules={"photos-first": 0.5})
-    assert {bool(task.turns[0].rules) for task in tasks} == {True, False}
-    for task in tasks:
-        run = run_agent(task, tools=tools(), system=RULES["photos-first"], rules=RULES)
+    for task in single_tasks(2, 20, [tool["name"] for tool in tools()]):
+        run = run_agent(task, tools=tools())
         assert kinds(run) == ["called", "answered"]
 
 
@@ -69,9 +67,6 @@ def test_cleared_results_are_fetched_again_and_unseen_ones_fail():
     run = run_agent(make_story(3), rewrite=blanking(spare=1))
     assert run.passed and run.count("refetched")
     assert "[cleared]" not in str(run.messages)
-    assert "[cleared]" in str(
-        run_agent(make_story(3), rewrite=blanking(1), keep_edits=True).messages
-    )
     assert run_agent(make_story(3), rewrite=blanking(spare=0)).count("no_fact")
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ctxlab.facts import CUSTOMER, Fact, holds, missing, states
+from ctxlab.facts import CUSTOMER, Fact, missing, states
 from ctxlab.messages import assistant, tool_result, tool_use, user
 from ctxlab.shop.stories import make_story
 
@@ -68,8 +68,8 @@ def test_a_result_takes_its_entity_from_its_call_but_not_from_another_message():
         call = assistant([tool_use("a", "track_shipment", {"order_id": order_id})])
         return [call, user([tool_result("a", '{"carrier": "DHL"}')])]
 
-    assert holds(asked("LL-204817"), CARRIER)
-    assert not holds([user("LL-204817"), *asked("LL-999111")], CARRIER)
+    assert not missing(asked("LL-204817"), [CARRIER])
+    assert missing([user("LL-204817"), *asked("LL-999111")], [CARRIER])
 
 
 def test_escaped_chinese_counts():

@@ -112,26 +112,20 @@ def test_real_airline_logs_keep_the_ids_that_were_used():
         assert all(identifier in words for identifier in used)
 
 
-def test_faults_strike_one_model_or_the_next_calls():
-    faults = Faults(lambda request: "One two three four.")
-    api = MockAPI(faults)
-
-    def ask(model=MODEL):
-        reply = api.create(model=model, max_tokens=50, messages=[user("Hi")])
+def test_faults_strike_one_model_or_all():
+    def ask(faults, model=MODEL):
+        reply = MockAPI(faults).create(model=model, max_tokens=50, messages=[user("Hi")])
         return text_of(reply["content"]), reply["stop_reason"]
 
+    def broken(*fault):
+        return Faults(lambda request: "One two three four.").switch_on(*fault)
+
     for kind, status in (("overloaded", 529), ("timed_out", 408)):
-        faults.switch_on(kind, model=SMALL_MODEL)
         with pytest.raises(ApiError) as caught:
-            ask(SMALL_MODEL)
+            ask(broken(kind, SMALL_MODEL), SMALL_MODEL)
         assert caught.value.status_code == status
-        assert ask() == ("One two three four.", "end_turn")
-        faults.switch_off()
-    faults.switch_on("empty", calls=1).switch_on("cut_off", calls=1)
-    assert [ask(), ask(), ask()] == [
-        ("", "end_turn"),
-        ("One two t", "max_tokens"),
-        ("One two three four.", "end_turn"),
-    ]
+        assert ask(broken(kind, SMALL_MODEL)) == ("One two three four.", "end_turn")
+    assert ask(broken("empty")) == ("", "end_turn")
+    assert ask(broken("cut_off").switch_on("empty")) == ("One two t", "max_tokens")
     with pytest.raises(UserError, match="overloaded"):
-        faults.switch_on("busy")
+        broken("busy")

@@ -1,6 +1,6 @@
 """The one conversation type: what the shop generates, readers return and replay takes."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple
@@ -11,21 +11,6 @@ from ctxlab.messages import Message, Request, Tool
 from ctxlab.models import MODEL
 
 Origin = Literal["start", "compaction", "edit", "rewind", "restart", "side chain"]
-
-
-class Quote(NamedTuple):
-    """Text that a step needs word for word."""
-
-    kind: str
-    value: str
-    pieces: tuple[str, ...]
-    """Its parts, where they were told apart. A request must hold each."""
-
-    def __str__(self) -> str:
-        return self.value
-
-
-Need = Fact | Quote
 
 
 class Change(NamedTuple):
@@ -95,7 +80,7 @@ class Conversation:
     system: str = ""
     tools: list[Tool] = field(default_factory=list)
     model: str | None = MODEL
-    needs: Mapping[int, Sequence[Need]] | None = None
+    needs: dict[int, list[Fact]] = field(default_factory=dict)
     """In a generated conversation, the planted facts that the step at each index needs."""
     origin: Origin = "start"
     """How a log came to this context."""

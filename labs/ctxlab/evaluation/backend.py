@@ -133,7 +133,8 @@ class Ledger:
         attempt = self._made.count((tool, subject))
         self._made.append((tool, subject))
         if tool in LOOK_UPS:
-            self.repeated += attempt > 0
+            if attempt:
+                self.repeated += 1
             return self.backend.text(self.backend.look_up(tool, subject))
         receipt = self.backend.receipt(tool, subject, attempt)
         if "error" not in receipt:

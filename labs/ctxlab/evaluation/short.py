@@ -38,7 +38,7 @@ def _visit(seed: Seed, number: int) -> Visit:
     for other in [writer.order() for _ in range(5 + number % 3)]:
         read = writer.returned("get_order", other, "total")
         turns.append(writer.question(f"What is the total of {other}?", read))
-    versions = [(Said(line.format(value)), value) for value in values[: 1 + is_corrected]]
+    versions = [(Said(line.format(value)), value) for value in values[: 2 if is_corrected else 1]]
     if is_corrected:
         turns.insert(2, Turn(f"Sorry, that was wrong. {line.format(values[1])}", "Noted."))
     for turn in turns:

@@ -1,4 +1,4 @@
-"""The five experiments. A change here needs a new recording: python -m benchmarks.experiments"""
+"""The four experiments. A change here needs a new recording: python -m benchmarks.experiments"""
 
 from collections.abc import Callable
 from functools import partial

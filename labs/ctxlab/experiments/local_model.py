@@ -61,7 +61,8 @@ class LocalModel:
     def tokens(self, request: Request) -> list[int]:
         """Calls and results become plain text, since small models have no form for them."""
         system = text_of(request.get("system"))
-        chat = [{"role": "system", "content": system}] * bool(system) + [
+        chat = [{"role": "system", "content": system}] if system else []
+        chat += [
             {"role": m["role"], "content": "\n".join(map(readable, as_blocks(m["content"])))}
             for m in request["messages"]
         ]

@@ -74,7 +74,8 @@ def _within_reach(items: list[Item], breakpoint: int) -> list[int]:
         if items[index].block is None:
             continue
         # A run of calls, or of results, is one position.
-        positions += not (kind == previous and kind in ("tool_use", "tool_result"))
+        if kind != previous or kind not in ("tool_use", "tool_result"):
+            positions += 1
         if positions > LOOK_BACK:
             break
         reached.append(index)

@@ -11,14 +11,14 @@ from ctxlab.mock.shape import check_shape, refuse
 from ctxlab.models import MODEL, Model, find_model
 
 
-def validate(request: Request, counting: bool = False, unique_ids: bool = True) -> Model:
-    """The request's model, or the ApiError that the service would answer with."""
-    check_shape(request, counting)
-    return check_rules(request, counting, unique_ids)
+def validate(request: Request) -> None:
+    """Raise the ApiError that the service might answer with. Reused ids count."""
+    check_shape(request, counting=False)
+    check_rules(request, counting=False, unique_ids=True)
 
 
 def check_rules(request: Request, counting: bool, unique_ids: bool) -> Model:
-    """The same, for a request that is known to be of the right form."""
+    """The model of a request that has the right form, or the ApiError that it earns."""
     model = find_model(request["model"])
     if model is None:
         raise ApiError(404, f"model: {request['model']}")

@@ -7,8 +7,8 @@
     ctxlab.figures.replay.bill_against_facts(scores), score_table(scores)
     ctxlab.notebook.lost_facts.lost_facts(scores["yours"])
 
-`ctxlab.policies` says what a policy is. Its `client` reaches the scripted summariser, as MODEL or
-SMALL_MODEL, and those calls go on the bill. docs/replay.md gives the rules in full.
+`ctxlab.policies` says what a policy is. Its `client` reaches the scripted summariser, and those
+calls go on the bill. docs/replay.md gives the rules in full.
 """
 
 from ctxlab.policies import BASELINES, Clear, MakePolicy, Policy, Unmanaged, Window

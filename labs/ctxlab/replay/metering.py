@@ -7,7 +7,7 @@ from typing import Any
 
 from ctxlab import billing
 from ctxlab.errors import ApiError
-from ctxlab.messages import Message, Request, text_of, to_json
+from ctxlab.messages import Message, text_of, to_json
 from ctxlab.mock import MockAPI, refusal
 from ctxlab.mock.summariser import summarise
 from ctxlab.mock.validation import validate
@@ -17,17 +17,11 @@ from ctxlab.replay.tariff import Account, Tariff, input_cost, last_blocks
 from ctxlab.tokens import count_messages
 
 
-def _priced_summary(request: Request) -> str:
-    if request["model"] not in billing.PRICES:
-        raise ApiError(404, f"Replay has prices only for {' and '.join(billing.PRICES)}.")
-    return summarise(request)
-
-
 class Meter:
     def __init__(self, recording: Recording, tariff: Tariff, budget: int) -> None:
         self._frame, self._budget, self._tariff = recording.frame, budget, tariff
         self._account = Account(tariff)
-        self._summariser = MockAPI(_priced_summary)
+        self._summariser = MockAPI(summarise)
         self.client = self._summariser.thin_client()
         self.summaries: set[str] = set()
         """Each line that the summariser has written."""
@@ -47,13 +41,11 @@ class Meter:
         step = Step(at, [copy for copy, _, _ in counted], sum(size for _, size, _ in counted))
         simulated = [message for _, _, message in counted]
         if step.size > self._budget:
-            step.invalid, step.over_budget = (
-                refusal(simulated),
-                _excess(step.size, self._budget),
-            )
+            step.invalid = refusal(simulated)
+            step.over_budget = _excess(step.size, self._budget)
             return self._failed(step)
         try:
-            validate(self._frame | {"messages": simulated}, False, unique_ids=True)
+            validate(self._frame | {"messages": simulated})
             usage = self._account.bill(at, self._tariff.prompt(step.messages))
         except ApiError as error:
             step.invalid = error.message
@@ -104,9 +96,6 @@ def _excess(size: int, budget: int) -> str | None:
 
 
 def _billed(step: Step, usage: billing.Usage, tariff: Tariff) -> Step:
-    step.tokens, step.cost = (
-        billing.prompt_tokens(usage),
-        input_cost(usage, tariff.response(step.at)),
-    )
-    step.cached = usage["cache_read_input_tokens"]
+    step.tokens = billing.prompt_tokens(usage)
+    step.cost = input_cost(usage, tariff.response(step.at))
     return step

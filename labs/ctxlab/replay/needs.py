@@ -1,14 +1,12 @@
 """What each step used that a call could fetch again, and whether a request holds it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
-from ctxlab import facts
-from ctxlab.core.conversation import Conversation, Need, Quote
-from ctxlab.facts import Fact
+from ctxlab.core.conversation import Conversation
 from ctxlab.messages import THINKING, Block, Message, blocks_in, named_values, readable
 
 IDENTIFIERS, EDIT_TARGETS = "identifiers", "edit targets"
@@ -27,10 +25,20 @@ _SHORTEST_TARGET = 10
 _MOST_PIECES = 4
 
 
+class Need(NamedTuple):
+    """Text that a step needs word for word."""
+
+    kind: str
+    value: str
+    pieces: tuple[str, ...]
+    """Its parts, where they were told apart. A request must hold each."""
+
+    def __str__(self) -> str:
+        return self.value
+
+
 def needs_of(conversation: Conversation) -> dict[int, list[Need]]:
-    """For each step: its planted needs, or what a log shows it to have used."""
-    if conversation.needs is not None:
-        return {step: list(planted) for step, planted in conversation.needs.items()}
+    """For each step, what its calls took from earlier messages."""
     schemas = {tool["name"]: tool.get("input_schema") for tool in conversation.tools}
     needs: dict[int, list[Need]] = {step: [] for step in conversation.steps}
     earlier, commands = bytearray(), set[str]()
@@ -45,10 +53,10 @@ def needs_of(conversation: Conversation) -> dict[int, list[Need]]:
                 continue
             for target in map(without_line_numbers, _edit_targets(call)):
                 if pieces := _told_in_pieces(target, was_told):
-                    found.append(Quote(EDIT_TARGETS, target, pieces))
+                    found.append(Need(EDIT_TARGETS, target, pieces))
             values = _identifiers(call, schemas.get(call["name"]), commands)
             told = (v for v in values if v not in conversation.system and was_told(v))
-            found += [Quote(IDENTIFIERS, value, (value,)) for value in told]
+            found += [Need(IDENTIFIERS, value, (value,)) for value in told]
         if at in needs:
             needs[at] += dict.fromkeys(found)
         earlier += (searchable_text([message]) + "\0").encode("utf-8", "replace")
@@ -67,7 +75,7 @@ def _edit_targets(call: Block) -> Iterator[str]:
                     yield "\n".join(line[1:] for line in lines).strip("\n")
 
 
-def _told_in_pieces(target: str, was_told: Any) -> tuple[str, ...]:
+def _told_in_pieces(target: str, was_told: Callable[[str], bool]) -> tuple[str, ...]:
     """An edit may quote text that was partly read, and partly written by an earlier edit."""
     if len(target.strip()) < _SHORTEST_TARGET:
         return ()
@@ -107,11 +115,8 @@ def _identifiers(call: Block, schema: Any, commands: set[str]) -> Iterator[str]:
 
 def missing(messages: list[Message], needs: Sequence[Need]) -> list[Need]:
     """The needs that these messages do not hold."""
-    lost: list[Need] = [*facts.missing(messages, (n for n in needs if isinstance(n, Fact)))]
-    if quotes := [need for need in needs if isinstance(need, Quote)]:
-        text = searchable_text(messages)
-        lost += [quote for quote in quotes if not all(piece in text for piece in quote.pieces)]
-    return lost
+    text = searchable_text(messages) if needs else ""
+    return [need for need in needs if not all(piece in text for piece in need.pieces)]
 
 
 def searchable_text(messages: Iterable[Message]) -> str:

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from ctxlab.core.conversation import Conversation, Need
+from ctxlab.core.conversation import Conversation
 from ctxlab.messages import THINKING, Block, Message, Request, Tool, as_blocks, text
 from ctxlab.models import MODEL
-from ctxlab.replay.needs import needs_of
+from ctxlab.replay.needs import Need, needs_of
 from ctxlab.replay.standing import Standing, standing_needs
 
 _BREAKPOINT = {"cache_control": {"type": "ephemeral"}}

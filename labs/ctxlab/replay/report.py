@@ -16,7 +16,6 @@ TERMS = {
     "the agent may act twice.",
     "identifiers": "Paths and ids that a call took from earlier messages. A call can find them.",
     "edit targets": "Earlier text that an edit quoted. The agent can read the file again.",
-    "facts": "The values that a generated conversation planted.",
 }
 COUNTING = (
     "A need is counted in each request that should hold it. The user's words and the outcomes are "

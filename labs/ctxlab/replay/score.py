@@ -6,9 +6,9 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any
 
-from ctxlab.core.conversation import Conversation, Need, Quote
+from ctxlab.core.conversation import Conversation
 from ctxlab.messages import Message
-from ctxlab.replay.needs import missing
+from ctxlab.replay.needs import Need, missing
 from ctxlab.replay.standing import OUTCOMES, USER, Standing
 
 STAND_IN = (
@@ -29,8 +29,6 @@ class Step:
     tokens: int = 0
     """Input tokens in all: system prompt, tools, messages and calls to the summariser."""
     cost: float = 0.0
-    cached: int = 0
-    """Tokens read from the cache."""
     invalid: str | None = None
     """Why the API refused it."""
     over_budget: str | None = None
@@ -84,13 +82,8 @@ class Loss:
         messages, end = self.conversation.messages, self.steps[self.needed_at].at
         if isinstance(fact := self.fact, Standing):
             return fact.told_at
-        fact = fact._replace(pieces=fact.pieces[:1]) if isinstance(fact, Quote) else fact
-        # A result may name its entity only in the call before it.
-        for width in (1, 2):
-            for at in reversed(range(width - 1, end)):
-                if not missing(messages[at + 1 - width : at + 1], [fact]):
-                    return at
-        return 0
+        start = [fact._replace(pieces=fact.pieces[:1])]
+        return next((at for at in reversed(range(end)) if not missing([messages[at]], start)), 0)
 
 
 @dataclass

@@ -129,7 +129,6 @@ def run_agent(
     rules: Mapping[str, str] | None = None,
     handlers: Mapping[str, Callable[..., Any]] | None = None,
     rewrite: Callable[[Request], Request] | None = None,
-    keep_edits: bool = False,
     wipe_before: Collection[int] = (),
     cache: bool = True,
     window: int | None = None,
@@ -139,14 +138,14 @@ def run_agent(
     `tools` are the support team's unless given. `rules` maps each rule's name to its text.
     `handlers` answer tools by name, shop tools too; each takes the call's arguments as keywords
     and returns text, blocks or JSON data. `rewrite` gets a copy of each whole request and returns
-    the one to send; with `keep_edits`, its messages also replace the loop's history. History is
-    emptied before each turn in `wipe_before`, counted from 0. `cache` sets the top-level marker.
+    the one to send. History is emptied before each turn in `wipe_before`, counted from 0. `cache`
+    sets the top-level marker.
     """
     base: Request = {"model": MODEL, "max_tokens": 2048, "system": system}
     base["tools"] = tools_for(task) if tools is None else tools
     if cache:
         base["cache_control"] = {"type": "ephemeral"}
-    loop = _Loop(task, base, rules or {}, handlers or {}, rewrite, keep_edits)
+    loop = _Loop(task, base, rules or {}, handlers or {}, rewrite)
     run = Run(task, MockAPI(loop.script, window=window))
     for number in range(len(task.turns)):
         if number in wipe_before:
@@ -166,7 +165,6 @@ class _Loop:
     rules: Mapping[str, str]
     handlers: Mapping[str, Callable[..., Any]]
     rewrite: Callable[[Request], Request] | None
-    keep_edits: bool
     moves: list[Move] = field(default_factory=list)
     """Kept for the trace and for fresh call ids. No decision reads it."""
 
@@ -201,12 +199,7 @@ class _Loop:
 
     def send(self, run: Run) -> MessageResponse:
         request = self.base | {"messages": list(run.messages)}
-        if self.rewrite:
-            request = self.rewrite(deepcopy(request))
-        response = run.api.create(**request)
-        if self.keep_edits:
-            run.messages = list(request["messages"])
-        return response
+        return run.api.create(**(self.rewrite(deepcopy(request)) if self.rewrite else request))
 
     def answer(self, call: Block, number: int) -> str | list[Block]:
         name, arguments = call["name"], call["input"]

@@ -41,11 +41,9 @@ TOOL_NAMES = (
 )
 
 
-def conversation(
-    seed: Seed, turns: int = 20, language: Language = "mixed", secrets: bool = False
-) -> Conversation:
+def conversation(seed: Seed, turns: int = 20, language: Language = "mixed") -> Conversation:
     """The same arguments give the same conversation on every platform."""
-    return as_conversation(make_story(seed, turns, language, secrets))
+    return as_conversation(make_story(seed, turns, language))
 
 
 def as_conversation(story: Story) -> Conversation:

@@ -127,7 +127,8 @@ class Records:
         goods = sum(float(item["unit_price"]) * item["quantity"] for item in items)
         postage, tax = rng.pick([9.5, 14.0, 18.5]), round(goods * 0.12, 2)
         steps = ["order.created", "payment.captured", "risk.passed", "stock.allocated"]
-        steps += [] if status == "processing" else ["parcel.packed", "parcel.handed_over"]
+        if status != "processing":
+            steps += ["parcel.packed", "parcel.handed_over"]
         return {
             "order_id": order_id,
             "status": status,
@@ -171,7 +172,7 @@ class Records:
             }
             for n, scan in enumerate(data("records")["scans"][:reached])
         ]
-        eta = day(rng.between(2, 5) + delay + 7 * (status == "processing"))
+        eta = day(rng.between(2, 5) + delay + (7 if status == "processing" else 0))
         return {
             "order_id": order_id,
             "status": status,
@@ -217,4 +218,5 @@ class Records:
         return status, TODAY - age, rng.pick(data("records")["warehouses"])
 
     def _local(self, pair: list[str], in_china: bool = False) -> str:
-        return pair[self.language == "zh" or (self.language == "mixed" and in_china)]
+        is_chinese = self.language == "zh" or (self.language == "mixed" and in_china)
+        return pair[1] if is_chinese else pair[0]

@@ -121,6 +121,10 @@ class _Writer:
 
     def write(self) -> Story:
         moves: list[Callable[[], Turn | None]] = []
+        deck = [self.look_up, self.tell] * 2 + [self.use] * 4
+        deck += [self.search, self.correct, self.chat]
+        if self.log_lines:
+            deck += [self.read_log] * 2
         self.story.turns.append(self.opening())
         while (number := len(self.story.turns)) < self.length:
             if self.mixed and (number == 1 or self.rng.chance(0.25)):
@@ -130,12 +134,7 @@ class _Writer:
                 turn = turn or self.serve(self.text["closing"], self.first_order)
             while turn is None:
                 # Dealt like cards, so that every stretch of ten turns has a bit of everything.
-                moves = moves or self.rng.shuffled(
-                    [self.look_up, self.tell] * 2
-                    + [self.use] * 4
-                    + [self.search, self.correct, self.chat]
-                    + [self.read_log] * (2 if self.log_lines else 0)
-                )
+                moves = moves or self.rng.shuffled(deck)
                 turn = moves.pop()()
             self.story.turns.append(turn)
         return self.story
@@ -235,7 +234,7 @@ class _Writer:
     def search(self) -> Turn | None:
         if not self.new_queries:
             return None
-        query = self.new_queries.pop()[self.spoken == "zh"]
+        query = self.new_queries.pop()[1 if self.spoken == "zh" else 0]
         found = self.records.search(query)
         needs = self.heeded(["allergy", "spending_limit"])
         arguments = {"query": query} | {fact.field: fact.value for fact in needs}

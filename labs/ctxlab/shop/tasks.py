@@ -1,21 +1,21 @@
 """Seeded one-turn tasks for the scripted agent, each needing certain tools and rules.
 
     single_task(1, "The teapot came broken.", tools=["report_damage"], rules=["photos-first"])
-    single_tasks(1, count=40, tools=["get_order", "track_shipment"], rules={"tone": 0.9})
+    single_tasks(1, count=40, tools=["get_order", "track_shipment"])
 
 Each is a `Story` of one turn. `task.tool_names` and `task.turns[0].rules` say what it needs, which
 makes a usage log. The main tools answer with real records, and the rest with a few fields.
 The agent's reply quotes the result, unless the task is given a reply of its own.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from string import Formatter
 from typing import Any
 
 from ctxlab.messages import to_json
 from ctxlab.shop import catalogue
 from ctxlab.shop.records import Records, ShopRecord, day
-from ctxlab.shop.seeded import Language, Seed, SeededRandom, data
+from ctxlab.shop.seeded import Seed, SeededRandom, data
 from ctxlab.shop.stories import Story, ToolCall, Turn
 
 
@@ -36,24 +36,14 @@ def single_task(
     return Story(f"errand-{seed}", [Turn(say, reply, calls, rules=list(rules))])
 
 
-def single_tasks(
-    seed: Seed,
-    count: int,
-    tools: Sequence[str] = (),
-    rules: Mapping[str, float] | None = None,
-    language: Language = "mixed",
-) -> list[Story]:
-    """Requests for the named tools, or for any. Each needs each rule with the chance given.
-
-    A tool that is named twice is asked for twice as often.
-    """
-    rng, requests = SeededRandom(seed, "errands"), catalogue.requests(language)
+def single_tasks(seed: Seed, count: int, tools: Sequence[str]) -> list[Story]:
+    """Requests from the catalogue, each for one of these tools."""
+    rng, requests = SeededRandom(seed, "errands"), catalogue.requests()
     tasks = []
     for number in range(count):
-        tool = rng.pick(tools) if tools else rng.pick(requests)[1]
+        tool = rng.pick(tools)
         say = rng.pick([text for text, name in requests if name == tool])
-        needed = [name for name, chance in (rules or {}).items() if rng.chance(chance)]
-        tasks.append(single_task(f"{seed}-{number}", say, [tool], needed))
+        tasks.append(single_task(f"{seed}-{number}", say, [tool]))
     return tasks
 
 

@@ -24,13 +24,13 @@ def full_after_results(rng: Random) -> Conversation:
     for number in range(12):
         question = f"Could you check that for me, as point {rng.randint(100, 999)} of my list?"
         messages += _turn(number, question, 150 if number < 2 else 15, _CHAT * 20)
-    return Conversation("full after results", messages, SYSTEM, needs={})
+    return Conversation("full after results", messages, SYSTEM)
 
 
 def long_letter(rng: Random) -> Conversation:
     """The user's words take over half of 2,000 tokens, and then a huge result arrives."""
     letter = f"{HELLO} {'The lid came chipped and the box was wet. ' * rng.randint(95, 100)}Why?"
-    return Conversation("long letter", _turn(0, letter, 150), SYSTEM, needs={})
+    return Conversation("long letter", _turn(0, letter, 150), SYSTEM)
 
 
 def refusals_and_answers(rng: Random) -> Conversation:
@@ -45,4 +45,4 @@ def refusals_and_answers(rng: Random) -> Conversation:
     messages.append(assistant("That is all that I could do."))
     for number in range(4):
         messages += _turn(number, f"Now check line {rng.randint(100, 999)}.", 30)
-    return Conversation("refusals and answers", messages, SYSTEM, needs={})
+    return Conversation("refusals and answers", messages, SYSTEM)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from ctxlab.billing import prompt_tokens
 from ctxlab.core.conversation import Conversation
+from ctxlab.facts import missing
 from ctxlab.kits.engine.contract import Config, Engine, Job
 from ctxlab.messages import blocks_in
 from ctxlab.mock import MockAPI
-from ctxlab.replay.needs import missing
 from ctxlab.tokens import count_request
 
 
@@ -40,7 +40,7 @@ class Simulation:
 
 def simulate(engine: Engine, config: Config, talk: Conversation, later: Scheduler) -> Simulation:
     """The mock counts, checks and bills each request. The replies are the recorded ones."""
-    api, needs, lost = MockAPI(window=config.window), talk.needs or {}, 0
+    api, needs, lost = MockAPI(window=config.window), talk.needs, 0
     request = talk.request(0) | {"model": config.model, "max_tokens": config.max_output}
     engine.bootstrap(talk.name, [], count_request(request))
     for index, message in enumerate(talk.messages):
