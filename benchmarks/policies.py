@@ -82,7 +82,8 @@ def airline():
     odd = []
     for talk, trial in zip(transcripts.read(path), json.loads(path.read_bytes()), strict=True):
         talk.tools = tools
-        odd += [talk] * (trial["task_id"] % 2)
+        if trial["task_id"] % 2:
+            odd.append(talk)
     contest("Airline", odd, 2000)
 
 

@@ -5,14 +5,13 @@ Run: python -m benchmarks.profile
 Each log is a public one, repeated with new ids and marked text, so that no count is reused.
 """
 
-import gc
 import json
-import time
+from time import process_time
+from timeit import repeat
 
 from ctxlab import transcripts
 from ctxlab.messages import blocks_in, readable
 from ctxlab.tokens import _encoding, raw_tokens
-from ctxlab.transcripts.reading import collector_paused
 from tests.support import public_data
 
 LOGS = {
@@ -55,14 +54,7 @@ def repeated(path, size):
 
 
 def cpu_seconds(work, runs):
-    times = []
-    for _ in range(runs):
-        raw_tokens.cache_clear()
-        gc.collect()
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    return min(repeat(work, raw_tokens.cache_clear, process_time, runs, number=1))
 
 
 def measure(data, runs):
@@ -73,7 +65,6 @@ def measure(data, runs):
         for words in (c.system, *map(readable, blocks_in(c.messages)))
     }
 
-    @collector_paused()
     def floor():
         rows = [json.loads(line) for line in data.splitlines()]
         return rows, sum(len(_encoding().encode_ordinary(words)) for words in texts)

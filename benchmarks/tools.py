@@ -9,7 +9,6 @@ or its figure stops being evidence.
 import json
 import runpy
 import tempfile
-import time
 from pathlib import Path
 from statistics import mean
 from types import SimpleNamespace
@@ -82,24 +81,16 @@ def airline_trims(folder):
 
 
 def main():
-    start = time.process_time()
-    rate = toole_hit_rate()
-    print(f"ToolE: {rate:.1%} in the top 5 ({time.process_time() - start:.2f} CPU s)")
+    print(f"ToolE: {toole_hit_rate():.1%} in the top 5")
     savings, largest = github_savings()
     print(
-        f"GitHub MCP, five loaded: {mean(savings):.1%} saved on average over {len(savings)} "
-        f"searches, of which {sum(saved < 0.9 for saved in savings)} save under 90% "
-        f"({min(savings):.1%} at worst); {largest:.1%} with the five largest"
+        f"GitHub MCP, five loaded: {mean(savings):.1%} saved on average, {min(savings):.1%} at "
+        f"worst, and {largest:.1%} with the five largest"
     )
     with tempfile.TemporaryDirectory() as folder:
         for name, pairs in airline_trims(Path(folder)).items():
-            tokens = [(count_text(before), count_text(after)) for before, after in pairs]
-            print(
-                f"tau-bench, {name}: {sum(a != b for a, b in pairs)} of {len(pairs)} results cut, "
-                f"{1 - sum(a for _, a in tokens) / sum(b for b, _ in tokens):.1%} of tokens saved; "
-                f"longer in characters {sum(len(a) > len(b) for b, a in pairs)}, "
-                f"in tokens {sum(a > b for b, a in tokens)}"
-            )
+            longer = sum(len(a) > len(b) or count_text(a) > count_text(b) for b, a in pairs)
+            print(f"tau-bench, {name}: {longer} of {len(pairs):,} results are made longer")
 
 
 if __name__ == "__main__":
