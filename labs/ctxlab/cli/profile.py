@@ -100,6 +100,7 @@ def _profile_of_many(
     from ctxlab import transcripts
     from ctxlab.transcripts.folder import add_up
     from ctxlab.transcripts.money import money_keys
+    from ctxlab.transcripts.section import counted
     from ctxlab.transcripts.sessions import find_sessions
 
     if absent := [path for path in paths if not path.expanduser().exists()]:
@@ -122,8 +123,7 @@ def _profile_of_many(
     found["estimates"] = list(dict.fromkeys(found["estimates"] + rows.get("estimates", [])))
     if found["cache"] and rows.get("cache"):
         found["cache"]["breaks"] = rows["cache"]["breaks"]
-    count = len(totals.sessions)
-    name = f"{count:,} session{'s' * (count != 1)}" + (f" since {since}" if since else "")
+    name = counted(len(totals.sessions), "session") + (f" since {since}" if since else "")
     return rows | found | {"name": name, "notes": totals.notes}
 
 
@@ -145,7 +145,8 @@ def print_sections(sections: list["Section"]) -> None:
 
     console = Console(markup=False, emoji=False, highlight=False)
     for index, section in enumerate(sections):
-        console.print("\n" * bool(index) + section.title, style="bold", soft_wrap=True)
+        title = f"\n{section.title}" if index else section.title
+        console.print(title, style="bold", soft_wrap=True)
         if section.table:
             table = Table(box=None, padding=(0, 0, 0, 2), header_style="dim")
             for column, heading in enumerate(section.table[0]):

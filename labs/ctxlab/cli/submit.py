@@ -29,7 +29,9 @@ def submit(
         folder,
         upload,
         include or (),
-        lambda cell, result: print(result.heading + " (optional)" * cell.is_optional, flush=True),
+        lambda cell, result: print(
+            f"{result.heading} (optional)" if cell.is_optional else result.heading, flush=True
+        ),
     )
     most = sum(cell.points for cell in unit.graded_cells())
     print(f"\n{made.score:g} of {most:g} points on the public cases. Grading adds unseen ones.")

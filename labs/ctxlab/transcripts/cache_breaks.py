@@ -40,7 +40,7 @@ class Cache(NamedTuple):
         if not (self.is_used and sent.response):
             return 0
         # A vendor that reports no writes caches every prompt.
-        return sent.total - sent.response.usage["input_tokens"] * self.reports_writes
+        return sent.total - (sent.response.usage["input_tokens"] if self.reports_writes else 0)
 
 
 def cache_of(requests: list[SentRequest]) -> Cache:
@@ -63,7 +63,7 @@ def cache_breaks(requests: list[SentRequest]) -> Iterator[Break]:
         expected = min(cache.held_after(earlier), sent.total)
         lost = expected - sent.read
         if sent.counts and lost >= max(SMALLEST_BREAK, expected // 10):
-            dollars = lost * (sent.fresh_rate - sent.rates.cache_read) * sent.is_priced
+            dollars = lost * (sent.fresh_rate - sent.rates.cache_read) if sent.is_priced else 0.0
             cause, after, fix = _cause(sent, before, response, cache.lifetime)
             yield Break(turn, lost, dollars, cause, after, response.change, response.time, fix)
 
@@ -75,13 +75,13 @@ def _cause(
     pause = pause_between(before, now)
     if sent.after and not now.change:
         if sent.after == "edit":
-            return "edit", "an edit", "history" * (pause <= lifetime)
+            return "edit", "an edit", "history" if pause <= lifetime else ""
         return sent.after, f"a {sent.after}", ""
     if now.model != before.model:
         return "the model changed", "a change of model", ""
     if pause > lifetime:
         hour_helps = pause <= CACHE_LIFETIME["1h"] and sent.rates.write_1h > sent.rates.write_5m
-        fix = "hour" * (hour_helps and not now.change)
+        fix = "hour" if hour_helps and not now.change else ""
         return f"expired after {pause / 60:,.0f} minutes", "a long pause", fix
     if now.change:
         where = now.change.where

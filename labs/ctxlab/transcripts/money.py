@@ -9,11 +9,13 @@ from ctxlab.transcripts.spending import Spending
 
 STATES = ("input", "cache_write", "cache_read", "output")
 _LEAST_SAVING = 0.005
+_ESTIMATES = ["money.by_block", "money.by_tool", "money.definitions", "money.servers", "savings"]
 
 
 def money_keys(spending: Spending) -> dict[str, Any]:
     usage = {key: spending.usage.get(key, 0) for key in ("responses", *STATES)}
     has_usage = any(usage.values())
+    is_billed = has_usage and not spending.counts["estimated"]
     hit_rate = usage["cache_read"] / (sum(usage[state] for state in STATES[:3]) or 1)
     return {
         "conversations": spending.counts["conversations"],
@@ -26,14 +28,7 @@ def money_keys(spending: Spending) -> dict[str, Any]:
         },
         "money": _splits(spending),
         "savings": _savings(spending),
-        "estimates": [
-            "money.by_block",
-            "money.by_tool",
-            "money.definitions",
-            "money.servers",
-            "savings",
-        ]
-        + ["bill", "money"] * (not has_usage or spending.counts["estimated"] > 0),
+        "estimates": [*_ESTIMATES] if is_billed else [*_ESTIMATES, "bill", "money"],
     }
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from ctxlab.transcripts.profiling import Profile
-from ctxlab.transcripts.section import Section
+from ctxlab.transcripts.section import Section, counted
 
 _MOST_ROWS = 8
 _MOST_DAYS = 14
@@ -60,8 +60,8 @@ def money_sections(profile: Profile) -> list[Section]:
 
 def _bill(profile: Profile) -> Section:
     usage, bill = profile["usage"], profile["bill"]
-    lines = ["; ".join(f"{value} {label}" for label, value in headline(profile).items()) + "."]
-    lines = lines if lines != ["."] else []
+    figures = "; ".join(f"{value} {label}" for label, value in headline(profile).items())
+    lines = [f"{figures}."] if figures else []
     if not usage and bill["sent"]:
         lines.append(f"There is no usage in the log. About {bill['sent']:,} tokens were sent.")
     for model, responses in bill["unpriced"].items():
@@ -72,7 +72,7 @@ def _bill(profile: Profile) -> Section:
     name = (
         re.sub(r" #\d+.*", "", profile["name"]) if profile["conversations"] > 1 else profile["name"]
     )
-    count = f", {usage['responses']:,} response{'s' * (usage['responses'] != 1)}" if usage else ""
+    count = f", {counted(usage['responses'], 'response')}" if usage else ""
     return Section("bill", name + count, lines)
 
 
@@ -135,18 +135,14 @@ def _sessions(sessions: list[dict[str, Any]]) -> Section:
 
 
 def _definitions(money: dict[str, Any]) -> list[Section]:
-    def section(key: str, title: str, columns: list[str], lines: list[str]) -> Section:
+    def section(key: str, title: str, name: str, counts: list[str], lines: list[str]) -> Section:
         rows, rest = money[key][:_MOST_ROWS], len(money[key]) - _MOST_ROWS
         largest = rows[0]["dollars"] or 1
-        table = [[columns[0], "dollars", *(name.replace("_", " ") for name in columns[1:])]] + [
-            [
-                row[columns[0]],
-                dollars(row["dollars"], largest),
-                *(f"{row[c]:,}" for c in columns[1:]),
-            ]
-            for row in rows
-        ]
-        more = [f"These cost most. --json lists {rest:,} more."] * (rest > 0)
+        table = [[name, "dollars", *(count.replace("_", " ") for count in counts)]]
+        for row in rows:
+            numbers = (f"{row[count]:,}" for count in counts)
+            table.append([row[name], dollars(row["dollars"], largest), *numbers])
+        more = [f"These cost most. --json lists {rest:,} more."] if rest > 0 else []
         shares = [row["dollars"] / largest for row in rows]
         return Section(key, f"{title} (estimated)", more + lines, table, shares=shares)
 
@@ -157,13 +153,13 @@ def _definitions(money: dict[str, Any]) -> list[Section]:
         line = (
             f"Never called: {len(unused):,} of {len(tools):,}, which cost "
             f"{dollars(sum(tool['dollars'] for tool in unused))}. They are {names}"
-            f"{' and more' * (len(unused) > _MOST_ROWS)}."
+            f"{' and more' if len(unused) > _MOST_ROWS else ''}."
         )
         lines = [line if unused else "Every tool was called."]
-        found.append(section("definitions", "Tool definitions", ["tool", "calls"], lines))
+        found.append(section("definitions", "Tool definitions", "tool", ["calls"], lines))
     if money["servers"]:
-        columns = ["server", "calls", "tools", "never_called"]
-        found.append(section("servers", "Definitions by MCP server", columns, []))
+        counts = ["calls", "tools", "never_called"]
+        found.append(section("servers", "Definitions by MCP server", "server", counts, []))
     return found
 
 

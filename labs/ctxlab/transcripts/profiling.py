@@ -10,7 +10,7 @@ from ctxlab.transcripts.cache_breaks import cache_breaks
 from ctxlab.transcripts.money import money_keys
 from ctxlab.transcripts.reading import collector_paused, pick
 from ctxlab.transcripts.spending import spending_of
-from ctxlab.transcripts.turns import Measured, Rows, SentRequest, contexts_by_agent, measure
+from ctxlab.transcripts.turns import Measured, SentRequest, contexts_by_agent, measure
 
 Profile = dict[str, Any]
 
@@ -40,30 +40,20 @@ def profile(
     money["estimates"] += ["blocks", "unlogged", "shares", "since", "results"]
     money["estimates"] += [] if latest.response else ["total", "window_share"]
     money["estimates"] += [] if money["usage"] else ["turns"]
-    return (
-        table(shown.name, latest.rows, window, latest.unlogged)
-        | money
-        | {
-            "model": shown.model,
-            "since": session[-1].since,
-            "turns": _growth(turns),
-            "results": _results(everything),
-            "notes": _notes(everything, session, bool(window)),
-        }
-    )
-
-
-def table(name: str, blocks: Rows, window: int | None, unlogged: int = 0) -> Profile:
-    """The part of a profile that is only the five-row table."""
-    total = sum(blocks.values()) + unlogged
     return {
-        "name": name,
-        "blocks": blocks,
-        "unlogged": unlogged,
-        "total": total,
-        "shares": {row: tokens / (total or 1) for row, tokens in blocks.items()},
+        "name": shown.name,
+        "blocks": latest.rows,
+        "unlogged": latest.unlogged,
+        "total": latest.total,
+        "shares": {row: tokens / (latest.total or 1) for row, tokens in latest.rows.items()},
         "window": window,
-        "window_share": window and total / window,
+        "window_share": window and latest.total / window,
+        **money,
+        "model": shown.model,
+        "since": session[-1].since,
+        "turns": _growth(turns),
+        "results": _results(everything),
+        "notes": _notes(everything, session, bool(window)),
     }
 
 

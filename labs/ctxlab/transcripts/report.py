@@ -58,7 +58,7 @@ def _rows(profile: Profile) -> Section:
     if "turns" in profile:
         what = "Everything, as one request" if "total" in estimates else "The latest request"
         title = f"{what}: {title}"
-    shares = [tokens / (total or 1) * (row != "total") for row, tokens in rows.items()]
+    shares = [0.0 if row == "total" else tokens / (total or 1) for row, tokens in rows.items()]
     return Section("rows", title, lines, [["block", "tokens", "share"], *table], shares=shares)
 
 

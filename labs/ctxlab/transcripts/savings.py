@@ -86,7 +86,8 @@ def cuts(measured: Measured, follows: bool) -> Iterator[Saving]:
         prefix = new if not (previous or follows or sent.read) else old
         half, over_cap = sent.rows["system"] // 2, sent.over_cap
         added = min(max(0, over_cap - capped), max(0, sent.total - max(previous, sent.read)))
-        added *= bool(previous) or not follows
+        if follows and not previous:
+            added = 0
         saved = 0.0
         held = sent.rows["history"] + sent.rows["tool_results"] - over_cap - compacted
         if held > COMPACT_AT:

@@ -25,5 +25,9 @@ class Section:
         self.table = [[printable(cell) for cell in row] for row in self.table]
 
 
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def printable(text: str, limit: int = 120) -> str:
     return _UNPRINTABLE.sub("?", text if len(text) <= limit else text[: limit - 3] + "...")

@@ -26,10 +26,6 @@ class Session:
     """Its own log first. They are text, since thousands of Path objects take long to make."""
 
     @property
-    def files(self) -> list[Path]:
-        return [*map(Path, self.paths)]
-
-    @property
     def name(self) -> str:
         return self.paths[0].rpartition(os.sep)[2]
 
@@ -52,7 +48,7 @@ class Session:
         """
         found: list[Conversation] = []
         errors = []
-        for number, path in enumerate(self.files):
+        for number, path in enumerate(map(Path, self.paths)):
             try:
                 own = read_unsettled(path)
             except UserError as error:

@@ -160,7 +160,7 @@ class Source:
         if len(lines) == 1:
             self.notes.append(f"Line {lines[0]} is damaged or cut off, and was skipped.")
         elif lines:
-            more = " and more" * (len(damaged) > 10)
+            more = " and more" if len(damaged) > 10 else ""
             self.notes.append(f"Lines {', '.join(lines)}{more} are damaged, and were skipped.")
         return values
 

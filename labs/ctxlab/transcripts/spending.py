@@ -110,7 +110,8 @@ def _add_requests(total: Spending, measured: Measured) -> None:
         else:
             total.counts["sent"] += sent.total
             total.counts["estimated"] += sent.is_priced
-        total.by_block["output"] += (output := sent.dollars["output"]) * sent.is_priced
+        output = sent.dollars["output"]
+        total.by_block["output"] += output if sent.is_priced else 0
         saved = total.saved if sent.is_priced else total.saved_unpriced
         saved[""] += sum(sent.dollars.values()) - output
     for block, tool, amount in _input_dollars(measured):
@@ -138,7 +139,8 @@ def _bill(
         total.by_state[state] += amount
     amount = sum(dollars.values())
     total.by_day[str(response.day or "")] += amount
-    total.by_model[f"{response.model}{' (fast)' * ('speed' in usage)}"] += amount
+    model = f"{response.model} (fast)" if "speed" in usage else str(response.model)
+    total.by_model[model] += amount
     total.by_project[conversation.project] += amount
     total.by_agent["sub_agents" if conversation.origin == "side chain" else "main"] += amount
     return amount
