@@ -8,7 +8,7 @@ from ctxlab import live
 from ctxlab.errors import UserError
 from ctxlab.live import local
 from ctxlab.messages import user
-from ctxlab.notebook.mode import show_mode, spending
+from ctxlab.notebook.mode import show_mode
 from tests.live.support import ask, ollama
 
 USAGE = {"input_tokens": 1000, "cache_read_input_tokens": 200, "output_tokens": 10}
@@ -45,7 +45,7 @@ def test_a_local_model_needs_no_key_and_shows_tokens(service, monkeypatch, capsy
     service.reply_with(USAGE)
     assert ask().model == (model or "smol.gguf")
     ask(stream=True)
-    assert spending() == "Tokens in this kernel: 2,400 in and 20 out."
+    assert str(live.meter()) == "Tokens in this kernel: 2,400 in and 20 out."
     show_mode("")
     shown = capsys.readouterr().out
     assert "free" in shown and "$" not in shown

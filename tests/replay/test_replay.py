@@ -4,10 +4,9 @@ import pytest
 
 from ctxlab import billing
 from ctxlab.core.conversation import Conversation
-from ctxlab.figures.replay import bill_against_facts
+from ctxlab.figures.replay import bill_against_facts, page
 from ctxlab.messages import assistant, text, text_of, tool_result, tool_use, user
 from ctxlab.models import SMALL_MODEL
-from ctxlab.notebook.lost_facts import story_of
 from ctxlab.replay import Clear, Unmanaged, Window, compare, generated, metering, replay
 from ctxlab.replay.needs import missing, needs_of
 
@@ -147,7 +146,6 @@ def test_a_loss_names_the_step_that_dropped_it():
         else:
             told = loss.conversation.messages[loss.told_at]
             assert before.messages.count(told) > dropped.messages.count(told)
-        assert f"Dropped at step {loss.dropped_at + 1}" in story_of(loss).plain
 
 
 def test_a_logs_text_stays_text():
@@ -157,6 +155,6 @@ def test_a_logs_text_stays_text():
     score = replay(
         sending(lambda messages: [user(text_of(messages[-1]["content"]) or "-")]), [talk]
     )
-    page = story_of(score.losses[0]).html
-    assert "<img" not in page and "&lt;img" in page
+    shown = page([markup], {score.budget: {markup: score}}).partition("<script>")[0]
+    assert "<img" not in shown and "&lt;img" in shown.partition("<details>")[2]
     assert "<img" not in bill_against_facts({markup: score}).html

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 from ctxlab.figures.cuts import cuts
 from ctxlab.messages import assistant, tool_result, tool_use, user
-from ctxlab.shop.conversations import conversation
 from ctxlab.words import terms
 
 
@@ -29,13 +28,6 @@ def test_a_result_stands_beside_what_it_became():
     figure = cuts(before, [*before[:2], user([tool_result("t1", '{"id":1,"total":3}')])])
     assert (marked(figure, "del"), marked(figure, "ins")) == (['"risk": 2, '], [])
     assert "2 parts are unchanged" in figure.html
-
-
-def test_a_deferred_tool_is_cut():
-    request = conversation(1, 2).request()
-    first, *rest = request["tools"]
-    figure = cuts(request, request | {"tools": [first | {"defer_loading": True}, *rest]})
-    assert [first["name"] in words for words in marked(figure, "del")] == [True]
 
 
 def test_text_stays_text():

@@ -7,7 +7,7 @@ from ctxlab.figures.cuts import cuts
 from ctxlab.figures.diagram import diagram
 from ctxlab.figures.evaluation import report_table, tasks_done
 from ctxlab.figures.experiments import accuracy, cache_after_edit, reading_time
-from ctxlab.figures.outputs import Html, Together
-from ctxlab.figures.replay import bill_against_facts, score_table
+from ctxlab.figures.outputs import Html, Together, note
+from ctxlab.figures.replay import score_table
 from ctxlab.figures.tables import side_by_side, table
 from ctxlab.figures.tradeoff import saved_against_lost

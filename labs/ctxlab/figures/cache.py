@@ -15,13 +15,6 @@ _PARTS = {
 
 def cache_by_turn(usages: Sequence[Usage], title: str) -> Figure:
     """One bar for each response's `usage`: the tokens read, written and not cached at all."""
-    return stacked(
-        range(1, len(usages) + 1),
-        {
-            part: [tokens_by_state(usage)[field] for usage in usages]
-            for part, field in _PARTS.items()
-        },
-        title=title,
-        x="Request",
-        y="Input tokens",
-    )
+    states = [tokens_by_state(usage) for usage in usages]
+    series = {part: [tokens[state] for tokens in states] for part, state in _PARTS.items()}
+    return stacked(range(1, len(usages) + 1), series, title=title, x="Request", y="Input tokens")

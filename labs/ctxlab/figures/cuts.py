@@ -1,4 +1,4 @@
-"""A request, a list of messages or a text, before and after, with the cuts marked.
+"""A list of messages or a text, before and after, with the cuts marked.
 
 What went is struck through on the left, and what came is underlined on the right. Long stretches
 are folded, so the figure stays small whatever it is given, unless it is asked to be `unfolded`.
@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 from ctxlab.core.markup import FAINT
 from ctxlab.figures.outputs import Html
 from ctxlab.figures.tables import side_by_side
-from ctxlab.messages import Message, Request, as_blocks, readable, text_of, to_json
-from ctxlab.tokens import count_messages, count_request, count_text
+from ctxlab.messages import Message, as_blocks, readable
+from ctxlab.tokens import count_messages, count_text
 
-Shown = Request | list[Message] | str
+Shown = list[Message] | str
 
 _MOST_ROWS, _MOST_RUNS, _RUN_LENGTH = 40, 40, 280
 _MOST_REPEATS = 20
@@ -39,7 +39,7 @@ _CODE = f"{_CELL};font-family:var(--jp-code-font-family,monospace)"
 class _Part(NamedTuple):
     label: str
     identity: str
-    """The same before and after an edit: a tool's name, a call's id, or else the words."""
+    """The same before and after an edit: a call's id, or else the words."""
     text: str
 
 
@@ -49,7 +49,7 @@ _Pair = tuple[_Part | None, _Part | None]
 def cuts(
     before: Shown, after: Shown, title: str = "", *, unfolded: bool = False, summary: bool = False
 ) -> Html:
-    """Two requests, two lists of messages or two texts, side by side.
+    """Two lists of messages or two texts, side by side.
 
     unfolded  gives each unchanged part a row too, and does not scroll
     summary   says that `after` opens with a summary, which is shown whole in a pane of its own
@@ -84,22 +84,14 @@ def cuts(
 
 
 def _tokens(shown: Shown) -> int:
-    if isinstance(shown, str):
-        return count_text(shown)
-    return count_messages(shown) if isinstance(shown, list) else count_request(shown)
+    return count_text(shown) if isinstance(shown, str) else count_messages(shown)
 
 
 def _parts(shown: Shown) -> Iterator[_Part]:
     if isinstance(shown, str):
         yield _Part("", "", shown)
         return
-    request: Request = {"messages": shown} if isinstance(shown, list) else shown
-    for tool in request.get("tools") or []:
-        if not tool.get("defer_loading"):
-            yield _Part("tool", tool["name"], to_json(tool))
-    if system := text_of(request.get("system")):
-        yield _Part("system", "", system)
-    for message in request["messages"]:
+    for message in shown:
         for block in as_blocks(message["content"]):
             text = readable(block) or f"({block['type']})"
             label = message["role"] if block["type"] == "text" else block["type"].replace("_", " ")
@@ -163,7 +155,7 @@ def _row(pairs: list[_Pair]) -> str:
 def _phrases(text: str) -> list[str]:
     """Clauses, lines or JSON fields. What is too long to compare is one last phrase."""
     phrases: list[str] = _PHRASE.findall(text[:_MOST_COMPARED])
-    return phrases + [text[_MOST_COMPARED:]] * (len(text) > _MOST_COMPARED)
+    return [*phrases, text[_MOST_COMPARED:]] if len(text) > _MOST_COMPARED else phrases
 
 
 def _side(phrases: list[str], kept: set[int], tag: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from ctxlab.core.markup import preformatted
+from ctxlab.core.markup import WAITING, inline, panel, preformatted
 
 PLOTLY = "application/vnd.plotly.v1+json"
 
@@ -44,6 +44,12 @@ class Html:
 
     def _repr_mimebundle_(self, **_: Any) -> Output:
         return {"text/html": self.html, "text/plain": self.plain}
+
+
+def note(heading: str, text: str = "", colour: str = WAITING, *, evidence: str = "") -> Html:
+    """A panel of prose, and below it any `evidence` word for word, such as an error."""
+    body = inline(text) + (preformatted(evidence) if evidence else "")
+    return Html(panel(heading, body, colour), "\n".join(filter(None, [heading, text, evidence])))
 
 
 class Together(Displayable):

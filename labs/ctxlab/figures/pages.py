@@ -26,7 +26,7 @@ def _script_for(shown: Displayable) -> str:
 def embedded(shown: Displayable) -> str:
     """HTML to put in another page."""
     script = _script_for(shown)
-    return shown.html + f"<script>{script}</script>" * bool(script)
+    return f"{shown.html}<script>{script}</script>" if script else shown.html
 
 
 def whole_page(title: str, shown: Displayable) -> str:

@@ -102,9 +102,10 @@ def _lines(text: str) -> int:
 
 def _legend_height(names: list[str]) -> int:
     """At the narrowest. Plotly sets a legend in columns as wide as its longest name."""
-    across = max(1, (_NARROW + 8) // (6 + max(map(len, names), default=0)))
-    rows = (names[at : at + across] for at in range(0, len(names), across))
-    return sum(4 + _LINE * _lines(as_text(row[0])) for row in rows) + 10 * bool(names)
+    if not names:
+        return 0
+    across = max(1, (_NARROW + 8) // (6 + max(map(len, names))))
+    return 10 + sum(4 + _LINE * _lines(as_text(name)) for name in names[::across])
 
 
 def _rules(chart: Chart) -> list[Settings]:
@@ -124,7 +125,7 @@ def _axis(chart: Chart, which: str, values: Iterable[Any], from_zero: bool = Tru
     axis = chart.axes[which]
     numbers = [value for value in values if value is not None and math.isfinite(value)]
     numbers += [value for on, _, value in chart.rules if on == which]
-    numbers += [*(axis.ticks or ()), *(axis.range or ()), *[0] * from_zero]
+    numbers += [*(axis.ticks or ()), *(axis.range or ()), *([0] if from_zero else [])]
     numbers = [number for number in numbers if number > 0 or not axis.log] or [1]
     low, high = min(numbers), max(numbers)
     settings = {
@@ -192,7 +193,7 @@ def _across(chart: Chart) -> tuple[list[Settings], Settings]:
     ends = [value for series in chart.series for value in series.values]
     ends += [end for interval in chart.intervals for end in interval]
     y = {"range": [height, 0], "fixedrange": True, "showgrid": False, "zeroline": False}
-    y |= {"tickvals": [top + thickness / 2 for top in tops] * is_beside, "ticktext": labels}
+    y |= {"tickvals": [top + thickness / 2 for top in tops if is_beside], "ticktext": labels}
     y |= {"automargin": True, "showticklabels": is_beside, "ticklabelstandoff": 4}
     y |= {"title": {"text": as_text(chart.axes["y"].label, max(height // _CHARACTER, 12))}}
     above = {"x": 0, "xref": "paper", "xanchor": "left", "yanchor": "bottom", "align": "left"}
@@ -224,15 +225,13 @@ def _error_bars(values: Sequence[Any], intervals: list[tuple[float, float]]) -> 
 def _numbers(chart: Chart, series: Series) -> Settings:
     """Each bar's number, clear of the bar and of its error bar."""
     spec = chart.axes["x"].format or ",g"
+    currency, digits = "$" if "$" in spec else "", spec.lstrip("$")
     highs = [high for _, high in chart.intervals] or [0] * len(series.values)
     return {
         "type": "scatter",
         "mode": "text",
         "x": [max(value or 0, high, 0) for value, high in zip(series.values, highs, strict=True)],
-        "text": [
-            " no value" if v is None else f" {'$' * ('$' in spec)}{v:{spec.lstrip('$')}}"
-            for v in series.values
-        ],
+        "text": [" no value" if v is None else f" {currency}{v:{digits}}" for v in series.values],
         "textposition": "middle right",
         "cliponaxis": False,
         "hoverinfo": "skip",
@@ -254,7 +253,7 @@ def _upright(chart: Chart) -> tuple[list[Settings], Settings]:
         if not is_stacked:
             is_line = chart.kind == "lines"
             marker = {"color": colour, "symbol": symbol, "size": 7 if is_line else 14}
-            marker["maxdisplayed"] = _MOST_MARKERS * (len(series.xs) > _MOST_MARKERS)
+            marker["maxdisplayed"] = _MOST_MARKERS if len(series.xs) > _MOST_MARKERS else 0
             trace |= {"mode": "lines+markers" if is_line else "markers", "cliponaxis": False}
             trace |= {"marker": marker, "line": {"color": colour}}
         elif len(series.xs) <= _MOST_COLUMNS:

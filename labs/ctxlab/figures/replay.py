@@ -15,11 +15,11 @@ from ctxlab.replay.report import Scores
 _MOST_LOSSES = 50
 
 
-def bill_against_facts(scores: Scores, title: str = "") -> Figure:
-    """One point for each policy. The best corner is the top left."""
+def bill_against_facts(scores: Scores) -> Figure:
+    """One point for each policy."""
     figure = points(
         {name: (score.bill, score.points / 100) for name, score in scores.items()},
-        title=title or f"Cost against what is kept, at {report.budget_of(scores):,} tokens",
+        title="The best corner is the top left",
         x="Cost, as a multiple of sending everything",
         y="User's words and outcomes kept",
     )
@@ -49,7 +49,7 @@ def _section(scores: Scores) -> Iterator[Any]:
     yield _heading(f"A budget of {report.budget_of(scores):,} tokens", 2)
     yield Html(f"<p><b>{inline(advice := report.advice(scores))}</b></p>", advice)
     yield score_table(scores)
-    yield bill_against_facts(scores, "The best corner is the top left")
+    yield bill_against_facts(scores)
     for name, score in scores.items():
         if score.losses:
             header, *rows = report.loss_rows(score, widest=300, most=_MOST_LOSSES)

@@ -8,7 +8,6 @@ from ctxlab.notebook.coach import failing_input, hint, passes, score_card
 from ctxlab.notebook.controls import choice, explore, slider
 from ctxlab.notebook.failed_tasks import failed_tasks
 from ctxlab.notebook.lesson import begin, module_lab
-from ctxlab.notebook.lost_facts import lost_facts
 from ctxlab.notebook.mode import connect
 from ctxlab.notebook.own_log import own_transcript
 from ctxlab.notebook.questions import predict, quiz

@@ -29,7 +29,8 @@ def _answer(results: Results, condition: str, number: int) -> Html:
     sent = "\n".join([f"system: {trial.request['system']}", *transcript_lines(messages)])
     is_right = outcome.verdict == RIGHT
     heading = "Right" if is_right else f"Wrong: the answer is {trial.answer}"
-    heading += ". It gave another value from the request." * (outcome.verdict == LOOK_ALIKE)
+    if outcome.verdict == LOOK_ALIKE:
+        heading += ". It gave another value from the request."
     source = f"{results.about['model']}, revision {results.about['revision'][:8]}"
     body = (
         f"<p>{escape(text_of(opening['content']))}<b>{escape(outcome.reply)}</b></p>"

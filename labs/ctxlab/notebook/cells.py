@@ -5,17 +5,16 @@ import json
 from pathlib import Path
 from typing import Any
 
-from IPython.display import clear_output
+from IPython.display import clear_output, display
 
 from ctxlab import live
 from ctxlab.checks import runner
 from ctxlab.checks.asserts import AssertRewriter
 from ctxlab.checks.diagnosis import CheckerFault
-from ctxlab.core.markup import BAD, WAITING, inline, panel, preformatted, show
+from ctxlab.core.markup import BAD
 from ctxlab.errors import UserError
-from ctxlab.figures import Html
+from ctxlab.figures import Html, note
 from ctxlab.notebook import usage
-from ctxlab.notebook.mode import spending
 from ctxlab.seam.link import Trace
 from ctxlab.seam.loader import bound_by
 
@@ -36,8 +35,8 @@ class CellHooks:
         self._installed = True
 
         def on_error(shell: Any, *error: Any, tb_offset: int | None = None) -> None:
-            if note := self._note_on(error[1]):
-                show(note.html, note.plain)
+            if explanation := self._note_on(error[1]):
+                display(explanation)
             else:
                 shell.showtraceback(error, tb_offset=tb_offset)
 
@@ -57,32 +56,30 @@ class CellHooks:
     def _before(self, _: Any) -> None:
         self._goes_on = False
         runner.shown.clear()
-        usage.active[:] = [usage.Usage(lambda note: show(note.html, note.plain), clear_output)]
+        usage.active[:] = [usage.Usage(display, clear_output)]
 
     def _note_on(self, error: BaseException) -> Html | None:
         """What to show in place of a traceback."""
         if isinstance(error, KeyboardInterrupt):
-            return _note("Stopped", "Run the cell again when you are ready.", WAITING)
+            return note("Stopped", "Run the cell again when you are ready.")
         if isinstance(error, CheckerFault):
             self._goes_on = True
-            return _note("The check could not run", str(error), BAD)
+            return note("The check could not run", str(error), BAD)
         if runner.shown:
             # An instructor's asserts may stand after a check's block.
             follows = not runner.shown[-1].passed
             self._goes_on = follows or isinstance(error, AssertionError)
-            return (
-                _note("The rest of this cell waits for the check", "", WAITING) if follows else None
-            )
-        if note := usage.active[0].explain(error):
+            return note("The rest of this cell waits for the check") if follows else None
+        if explanation := usage.active[0].explain(error):
             self._goes_on = True
-            return note
+            return explanation
         missing = error.name if isinstance(error, NameError) else None
         if missing and (not self.lessons or any(missing in _names_set_by(n) for n in self.lessons)):
             cause = "The cell that sets it has not run." if self.lessons else "This kernel is new."
             advice = f"{cause} Choose Run > Run All Above Selected Cell, and try again."
-            return _note(f"`{missing}` is not defined yet", advice, WAITING)
+            return note(f"`{missing}` is not defined yet", advice)
         if isinstance(error, UserError):
-            return Html(panel("This cell could not run", preformatted(str(error)), BAD), str(error))
+            return note("This cell could not run", colour=BAD, evidence=str(error))
         return None
 
     def _after(self, result: Any) -> None:
@@ -93,17 +90,13 @@ class CellHooks:
             trace.printed = ""
         if live.is_live() and live.meter().spent != self._spent:
             self._spent = live.meter().spent
-            show(panel("Live mode", inline(spending()), WAITING), spending())
+            display(note("Live mode", str(live.meter())))
 
 
 def _names_set_by(notebook: Path) -> set[str]:
     cells = json.loads(notebook.read_bytes())["cells"]
     trees = (ast.parse("".join(cell["source"])) for cell in cells if cell["cell_type"] == "code")
     return {name for tree in trees for statement in tree.body for name in bound_by(statement)}
-
-
-def _note(heading: str, body: str, colour: str) -> Html:
-    return Html(panel(heading, inline(body), colour), f"{heading}\n{body}")
 
 
 hooks = CellHooks()

@@ -3,20 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ctxlab.core.markup import BAD, WAITING, panel, preformatted
+import ipywidgets
+
+from ctxlab.core.markup import BAD
 from ctxlab.errors import UserError
-from ctxlab.figures import Html, Together
+from ctxlab.figures import Html, Together, note
 from ctxlab.notebook.usage import watching
 from ctxlab.notebook.widgets import row, show_live
 
 _LABEL = {"description_width": "initial"}
-_STOPPED = Html(panel("Stopped", "Move a control to draw this again.", WAITING), "Stopped")
 
 
 def slider(label: str, values: Sequence[Any], start: Any = None) -> Any:
     """A slider over these values, such as `range(1, 21)` or `[4_000, 8_000]`."""
-    import ipywidgets
-
     return ipywidgets.SelectionSlider(
         description=label,
         options=[(f"{value:,}" if type(value) is int else str(value), value) for value in values],
@@ -28,8 +27,6 @@ def slider(label: str, values: Sequence[Any], start: Any = None) -> Any:
 
 def choice(label: str, values: Sequence[Any]) -> Any:
     """A drop-down menu. It takes (label, value) pairs too."""
-    import ipywidgets
-
     layout = {"width": "max-content", "max_width": "98%"}
     return ipywidgets.Dropdown(description=label, options=list(values), style=_LABEL, layout=layout)
 
@@ -37,15 +34,14 @@ def choice(label: str, values: Sequence[Any]) -> Any:
 class Canvas:
     """A figure inside a widget. Its content is the kernel's, so it is right after a reload."""
 
-    def __init__(self, draw: Callable[[], Any]) -> None:
-        import ipywidgets
-
-        self._draw = draw
+    def __init__(self, draw: Callable[..., Any], controls: dict[str, Any] | None = None) -> None:
+        """`draw` is given the value of each control, by its name."""
+        self._draw, self._controls = draw, controls or {}
         self.widget = ipywidgets.Output()
 
     def redraw(self, _: Any = None, *, in_cell: bool = False) -> Together:
         """The old figure never stays as if it were the new one, however the drawing ends."""
-        shown = Together(_STOPPED)
+        shown = Together(note("Stopped", "Move a control to draw this again."))
         self.widget.add_class("ctxlab-redrawing")
         try:
             shown = self._drawn(in_cell)
@@ -63,29 +59,26 @@ class Canvas:
     def _drawn(self, in_cell: bool) -> Together:
         """Outside a cell an error is drawn too, since JupyterLab would hide it in its log."""
         notes: list[Html] = []
+        values = {name: control.value for name, control in self._controls.items()}
         with watching(notes) as usage:
             try:
-                figure = Together(self._draw())
+                figure = Together(self._draw(**values))
             except Exception as error:
-                note = usage.explain(error)
-                if in_cell and not (note or isinstance(error, UserError)):
+                explanation = usage.explain(error)
+                if in_cell and not (explanation or isinstance(error, UserError)):
                     raise
                 reason = str(error) if isinstance(error, UserError) else repr(error)
-                failed = Html(panel("This could not be shown", preformatted(reason), BAD), reason)
-                figure = Together(note or failed)
+                failed = note("This could not be shown", colour=BAD, evidence=reason)
+                figure = Together(explanation or failed)
         return Together(*notes, figure)
 
     def show(self, *above: Any) -> None:
-        show_live([*above, self.widget], self.redraw(in_cell=True))
-
-
-def values_of(controls: dict[str, Any]) -> dict[str, Any]:
-    return {name: control.value for name, control in controls.items()}
+        controls = list(self._controls.values())
+        show_live([*above, row(controls), self.widget], self.redraw(in_cell=True))
+        for control in controls:
+            control.observe(self.redraw, "value")
 
 
 def explore(draw: Callable[..., Any], **controls: Any) -> None:
     """Show `draw(**values)` under these controls, and draw it again when one of them moves."""
-    canvas = Canvas(lambda: draw(**values_of(controls)))
-    canvas.show(row(list(controls.values())))
-    for control in controls.values():
-        control.observe(canvas.redraw, "value")
+    Canvas(draw, controls).show()

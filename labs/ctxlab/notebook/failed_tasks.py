@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from html import escape
 
+from IPython.display import display
+
 from ctxlab.core.markup import BAD, GOOD, panel
 from ctxlab.evaluation import Report, Task
-from ctxlab.figures import Html, Together, side_by_side
+from ctxlab.figures import Html, Together, note, side_by_side
 from ctxlab.notebook.controls import choice, explore
 
 _LONGEST_LINE = 240
@@ -13,14 +15,12 @@ _LONGEST_LINE = 240
 
 def failed_tasks(reports: Mapping[str, Report]) -> None:
     """A menu of the tasks that failed in these reports, over the story of the chosen one."""
-    from IPython.display import display
-
     for name, report in reports.items():
         for broken in report.broken_rules[:1]:
-            display(Html(panel(f"{name} broke a rule", escape(broken), BAD), broken))
+            display(note(f"{name} broke a rule", broken, BAD))
     failed = [(name, task) for name, report in reports.items() for task in report.failed]
     if not failed:
-        display(Html(panel("Every task was done", "", GOOD), "Every task was done"))
+        display(note("Every task was done", colour=GOOD))
         return
     labels = [(f"{name}: {task.say[:50]}", n) for n, (name, task) in enumerate(failed)]
     explore(

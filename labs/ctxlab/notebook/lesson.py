@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from IPython import get_ipython
+
 from ctxlab.checks import Lab
 from ctxlab.checks.exercise import exercises_of
 from ctxlab.core.course import code_folder, find_unit
@@ -48,8 +50,6 @@ def module_lab(unit: str) -> Lab:
 
 def begin(unit: str) -> Lab:
     """Say which mode the notebook is in, and return the student's module for this unit."""
-    from IPython import get_ipython
-
     lab = module_lab(unit)
     path = lab._session.path
     show_mode(f"Your code goes in `{path.parent.name}/{path.name}`. Save it and it takes effect.")

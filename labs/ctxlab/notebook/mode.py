@@ -19,7 +19,7 @@ def show_mode(editing: str) -> None:
     if live.is_live():
         heading, colour = f"Live mode: {live.model()}", WAITING
         cost = "run on this machine, free" if live.is_local() else "cost real money"
-        body = f"Cells that use `client` {cost}. {spending()} Checks use the mock."
+        body = f"Cells that use `client` {cost}. {live.meter()} Checks use the mock."
     else:
         heading, colour = "Mock mode: offline and free", NEUTRAL
         body = (
@@ -27,7 +27,3 @@ def show_mode(editing: str) -> None:
             "that act only on what a request holds."
         )
     show(panel(heading, f"{inline(body)}<br>{inline(editing)}", colour), f"{heading}\n{body}")
-
-
-def spending() -> str:
-    return str(live.meter())

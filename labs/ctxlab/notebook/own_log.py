@@ -8,13 +8,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import ipywidgets
+
 from ctxlab import transcripts
 from ctxlab.core.conversation import Conversation
-from ctxlab.core.markup import BAD, FAINT, inline, panel, preformatted
+from ctxlab.core.markup import BAD, FAINT, inline
 from ctxlab.errors import UserError
-from ctxlab.figures import Html, Together, profile_page
+from ctxlab.figures import Html, Together, note, profile_page
 from ctxlab.notebook.chosen_log import ChosenLog
-from ctxlab.notebook.controls import Canvas, choice, values_of
+from ctxlab.notebook.controls import Canvas, choice
 from ctxlab.notebook.widgets import row
 from ctxlab.shop.conversations import conversation
 from ctxlab.workspace.lab.launch import UPLOADS
@@ -34,33 +36,33 @@ def own_transcript(
     """
     picker = _picker()
 
-    def drawn() -> Together:
+    def drawn(**values: Any) -> Together:
         log = ChosenLog.of_typed(str(path)) if path else picker.follow()
         found = log.conversations() or [sample or conversation(seed="sample")]
         number = log.number_in(found)
         part = found[number - 1]
         caption = f"Showing {Path(log.path).name or 'a sample from the shop'}"
-        caption += f", part {number} of {len(found)}" * (len(found) > 1)
+        if len(found) > 1:
+            caption += f", part {number} of {len(found)}"
         # What came over from an earlier part holds no request of this one.
         if first and len(part.messages) > (end := part.inherited + first):
             caption += f", the first {end:,} of {len(part.messages):,} messages"
             billed = [response for response in part.responses if response.at < end]
             part = replace(part, messages=part.messages[:end], responses=billed)
         if draw:
-            figure = draw(part, **values_of(controls))
+            figure = draw(part, **values)
         else:
             figure = profile_page.drawn(transcripts.profile(found, number))
-            caption += ". For the whole file's bill, run `ctxlab profile` on it" * (len(found) > 1)
+            if len(found) > 1:
+                caption += ". For the whole file's bill, run `ctxlab profile` on it"
         html = f'<div class="mathjax_ignore" style="{FAINT}">{inline(caption)}.</div>'
         return Together(Html(html, f"{caption}."), figure)
 
-    canvas = Canvas(drawn)
+    canvas = Canvas(drawn, controls)
     choosing = [] if path else [picker.widget, picker.refusal]
-    canvas.show(*choosing, row(list(controls.values())))
+    canvas.show(*choosing)
     # Running a cell again replaces its canvas.
     picker.canvases[getattr(draw, "__name__", "")] = canvas
-    for control in controls.values():
-        control.observe(canvas.redraw, "value")
 
 
 class _Picker:
@@ -70,8 +72,6 @@ class _Picker:
     """
 
     def __init__(self) -> None:
-        import ipywidgets
-
         self.canvases: dict[str, Canvas] = {}
         self.refusal = ipywidgets.HTML()
         self._shown = ChosenLog()
@@ -123,9 +123,8 @@ class _Picker:
                 log.save()
                 self.refusal.value = ""
             except (UserError, OSError, RuntimeError) as error:
-                self.refusal.value = panel(
-                    "That choice was not used", preformatted(str(error)), BAD
-                )
+                refused = note("That choice was not used", colour=BAD, evidence=str(error))
+                self.refusal.value = refused.html
             for canvas in self.canvases.values():
                 canvas.redraw()
 

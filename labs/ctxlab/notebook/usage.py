@@ -5,9 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ctxlab.checks import Exercise
-from ctxlab.core.markup import WAITING, panel, preformatted
 from ctxlab.errors import StudentError, StudentFault
-from ctxlab.figures import Html
+from ctxlab.figures import Html, note
 from ctxlab.notebook.coach import current_result
 
 
@@ -30,29 +29,26 @@ class Usage:
                 self.failing.append(exercise)
                 heading = f"Exercise {exercise.id} does not pass yet ({exercise.title})"
                 body = "What follows comes from your code as it is, and may not match the lesson."
-                self.warn(Html(panel(heading, body, WAITING), heading))
+                self.warn(note(heading, body))
 
     def explain(self, error: BaseException) -> Html | None:
         """The note for an error that comes from the student's module. None for any other."""
         frames = error.frames if isinstance(error, StudentError) else []
         reason = str(error) if isinstance(error, StudentFault) else repr(error)
-        evidence = preformatted("\n".join([*frames, reason]))
+        evidence = "\n".join([*frames, reason])
         if isinstance(error, StudentFault) and self.raised_in:
             heading = f"Finish exercise {self.raised_in[0].id} first ({self.raised_in[0].title})"
-            if isinstance(error, StudentError) and error.unwritten:
-                body = "This cell uses that code, and may need other exercises too."
-            else:
-                body = f"This cell uses that code. Run it again when its check passes.{evidence}"
             if self.failing:
                 self.withdraw()
-            return Html(panel(heading, body, WAITING), heading)
+            if isinstance(error, StudentError) and error.unwritten:
+                return note(heading, "This cell uses that code, and may need other exercises too.")
+            advice = "This cell uses that code. Run it again when its check passes."
+            return note(heading, advice, evidence=evidence)
         if isinstance(error, StudentFault):
-            heading = "Your module could not do what this cell asked"
-        elif self.failing and not isinstance(error, NameError | ImportError | SyntaxError):
-            heading = "This cell failed after it had used that code"
-        else:
-            return None
-        return Html(panel(heading, evidence, WAITING), f"{heading}\n{reason}")
+            return note("Your module could not do what this cell asked", evidence=evidence)
+        if self.failing and not isinstance(error, NameError | ImportError | SyntaxError):
+            return note("This cell failed after it had used that code", evidence=evidence)
+        return None
 
 
 active: list[Usage] = []

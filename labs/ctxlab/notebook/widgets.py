@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import ipywidgets
+from IPython.display import display
+
 from ctxlab.core.markup import FAINT
 from ctxlab.figures import Html, Together
 
@@ -31,15 +34,10 @@ def show_live(
     children: Sequence[Any], still: Html | Together, rerun_to: str = "use its controls"
 ) -> None:
     """`still` stands in for the widgets when their kernel has gone."""
-    import ipywidgets
-    from IPython.display import display
-
     note = f'{_STYLE}<div class="ctxlab-rerun" style="{FAINT}">Run this cell to {rerun_to}.</div>'
     display(ipywidgets.VBox(children).add_class("ctxlab-live"))
     display(Together(Html(note, ""), still, css_class="ctxlab-still"))
 
 
 def row(widgets: Sequence[Any]) -> Any:
-    import ipywidgets
-
     return ipywidgets.HBox(list(widgets), layout={"flex_flow": "row wrap", "grid_gap": "0 12px"})

@@ -5,7 +5,6 @@
     scores["yours"].points, scores["yours"].by_kind, scores["yours"].bill
 
     ctxlab.figures.replay.bill_against_facts(scores), score_table(scores)
-    ctxlab.notebook.lost_facts.lost_facts(scores["yours"])
 
 `ctxlab.policies` says what a policy is. Its `client` reaches the scripted summariser, and those
 calls go on the bill. docs/replay.md gives the rules in full.
