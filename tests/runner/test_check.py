@@ -85,6 +85,19 @@ def test_hard_coded_public_answers_fail_the_hidden_cases_which_stay_hidden(tmp_p
     assert not any(character.isdigit() for character in hidden.as_text().partition("\n")[2])
 
 
+def test_hidden_cases_meet_a_fresh_module_and_fresh_helpers(tmp_path):
+    log = tmp_path / "loads.txt"
+    (tmp_path / "tally.py").write_text("loads = []")
+    counting = f"""
+        import tally
+        tally.loads.append(1)
+        print(len(tally.loads), "marker" in globals(), file=open({str(log)!r}, "a"), flush=True)
+        marker = None
+    """
+    assert result_of(tmp_path, "1.4", append=counting, seed="secret").passed
+    assert log.read_text().splitlines() == ["1 False", "1 False"]
+
+
 def test_asserts_after_the_block_count():
     for share, passes in (("0.729", True), ("0.5", False)):
         further = f"\nassert round(three['shares']['tool_results'], 3) == {share}"

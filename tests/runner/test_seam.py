@@ -133,6 +133,20 @@ def test_an_edit_takes_effect_at_once(tmp_path):
     assert lab.answer() == 22
 
 
+def test_a_line_that_fails_only_on_a_later_load_costs_only_itself(tmp_path):
+    source = """
+        import os
+        if os.path.exists("used"): os._exit(0)
+        def use(): open("used", "w").close()
+        def answer(): return 1
+    """
+    lab = lab_of(tmp_path, source)
+    lab.use()
+    lab._session.close()
+    assert lab.answer() == 1
+    assert "line 3" in next(iter(lab._session.faults))
+
+
 def test_student_code_has_no_api_key(tmp_path, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
     assert "ANTHROPIC_API_KEY" not in lab_of(tmp_path, "import os\nnames = list(os.environ)").names

@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from traceback import walk_tb
 from types import CodeType
@@ -75,6 +76,7 @@ def _keeping(message: ast.expr, evidence: list[ast.expr]) -> ast.expr:
     return ast.Subscript(kept, ast.Constant(0), ast.Load())
 
 
+@lru_cache(maxsize=32)
 def compile_asserts(source: str | bytes, file_name: str) -> CodeType:
     tree = AssertRewriter().visit(ast.parse(source, file_name))
     code: CodeType = compile(tree, file_name, "exec", dont_inherit=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from shutil import rmtree
 from tempfile import mkdtemp
@@ -60,8 +61,16 @@ class Attempt:
         self.path = (how.code or code_folder(exercise.stem)) / f"{exercise.stem}.py"
         self._scratch = Path(mkdtemp(prefix="ctxlab-")).resolve()
         weakref.finalize(self, rmtree, self._scratch, ignore_errors=True)
-        self._sessions: list[Session] = []
-        self.session = self._new_session(self._scratch / "public")
+        self._new_session = partial(
+            Session,
+            self.path,
+            self._scratch / "work",
+            how.launch,
+            how.time_limit,
+            follows_edits=False,
+        )
+        self._others: list[Session] = []
+        self.session = self._new_session()
         self.result = Result(exercise.id, exercise.title, [])
 
     def finish(self, headline_error: Exception | None) -> None:
@@ -71,7 +80,7 @@ class Attempt:
         self.result.lines = [*lines.values(), headline]
         if not (headline.failure and headline.failure.ends_the_check):
             for criterion in self.exercise.criteria:
-                judged, failure, note = self._try(criterion, PUBLIC, self.session)
+                judged, failure, note = self._try(criterion, PUBLIC)
                 line = lines[judged]
                 if line.failure is None:
                     line.met, line.failure, line.note = failure is None, failure, note
@@ -80,47 +89,40 @@ class Attempt:
         self.result.printed = self.session.trace.printed[:600]
         self.result.warnings = [f for f in self.session.faults if f not in self.result.message]
         if self._how.hidden_seed is not None and self.result.passed:
-            self.close()
             self.result.lines.append(self._hidden_line(self._how.hidden_seed))
 
     def line(self, text: str, error: Exception | None) -> Line:
         if error is None:
             return Line(text, True)
-        return Line(text, False, "", self._diagnose(error, self.session))
+        return Line(text, False, "", self._diagnose(error))
 
     def close(self) -> None:
-        for session in self._sessions:
+        for session in (self.session, *self._others):
             session.close()
         rmtree(self._scratch, ignore_errors=True)
 
-    def _diagnose(self, error: Exception, session: Session) -> Failure:
-        return diagnose(session.root_cause(error), self.exercise, session.trace)
+    def _diagnose(self, error: Exception) -> Failure:
+        return diagnose(self.session.root_cause(error), self.exercise, self.session.trace)
 
-    def _new_session(self, folder: Path) -> Session:
-        self._sessions.append(Session(self.path, folder, self._how.launch, self._how.time_limit))
-        return self._sessions[-1]
+    def _another_lab(self) -> Lab:
+        self._others.append(other := self._new_session())
+        other.trace = self.session.trace
+        return Lab(other)
 
-    def _try(
-        self, criterion: Criterion, seed: str, session: Session
-    ) -> tuple[Criterion, Failure | None, str]:
+    def _try(self, criterion: Criterion, seed: str) -> tuple[Criterion, Failure | None, str]:
         """The criterion that is judged, its first failure if there is one, and a measurement."""
-
-        def another_lab() -> Lab:
-            other = self._new_session(session.folder)
-            other.trace = session.trace
-            return Lab(other)
-
+        session = self.session
         pools = {} if seed == PUBLIC else self._how.pools
         cases: list[Case] = []
         failure = None
         for number in range(criterion.cases):
             case_seed = f"{seed}/{self.exercise.id}/{criterion.test.__name__}/{number}"
-            cases.append(Case(case_seed, number, another_lab, session.folder, pools))
+            cases.append(Case(case_seed, number, self._another_lab, session.folder, pools))
             session.trace.case, session.trace.last_call = case_seed, None
             try:
                 criterion.test(Lab(session), cases[-1])
             except Exception as error:
-                failure = self._diagnose(error, session)
+                failure = self._diagnose(error)
                 break
         for name in cases[0].measures:
             values = [case.measures[name] for case in cases if name in case.measures]
@@ -129,10 +131,12 @@ class Attempt:
         return judged, failure, cases[-1 if failure else 0].note
 
     def _hidden_line(self, seed: str) -> Line:
-        """Runs in a process and folder of its own, and reports nothing that the student wrote."""
-        session = self._new_session(self._scratch / "hidden")
+        """Reports nothing that the student wrote. The worker and its folder end after this."""
+        for other in self._others:
+            other.close()
+        self.session.reload()
         for criterion in self.exercise.criteria:
-            judged, failure, _ = self._try(criterion, seed, session)
+            judged, failure, _ = self._try(criterion, seed)
             if failure:
                 mistake = without_blanks(failure.mistake) or f"Not met: {judged.text}"
                 message = f"On an unseen input, “{judged.text}” is not met. "

@@ -27,7 +27,6 @@ class Audited:
     def __init__(
         self, policy: Policy, budget: float, on_broken: OnBroken, summaries: Collection[str] = ()
     ) -> None:
-        # Behind the seam, each look-up of a method is a round trip.
         self._prepare, self._budget = policy.prepare, budget
         self._on_broken, self._summaries = on_broken, summaries
         self._original, self._requests, self._is_broken = Original(), 0, False

@@ -39,10 +39,6 @@ class InProcess:
         self._module, self._folder, self._run = module, folder, run
         if str(module.parent) not in sys.path:
             sys.path.append(str(module.parent))
-        # The student's helper modules may have been edited since they were imported.
-        for helper in module.parent.glob("*.py"):
-            if getattr(sys.modules.get(helper.stem), "__file__", None) == str(helper):
-                del sys.modules[helper.stem]
 
     def connect(self, serve: Callable[[], None], last_call: Callable[[], Any]) -> None:
         """`serve` answers one of the worker's callbacks. `run` is told the `last_call`."""

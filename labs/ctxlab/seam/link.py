@@ -2,7 +2,7 @@
 
 import weakref
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -43,7 +43,17 @@ class Trace:
     """Is told the qualified names of the functions that ran, and whether the call returned."""
 
 
-class Remote:
+class Proxy:
+    def __setattr__(self, name: str, value: Any) -> None:
+        """An attribute that is set here would never reach the student's process."""
+        if not name.startswith("_"):
+            raise UserError(
+                f"`{name}` cannot be set from here. Change it in your module, and save."
+            )
+        super().__setattr__(name, value)
+
+
+class Remote(Proxy):
     """A function, class or object that lives in the student's process."""
 
     def __init__(self, link: "Link", number: int, label: str) -> None:
@@ -59,14 +69,14 @@ class Remote:
                 raise Missing(f"Your {self._label} has no `{name}`.") from None
             raise
         if isinstance(value, Remote):
-            value._label = name if self._number == 0 else f"{self._label}.{name}"
+            is_in_module = self._label == "module"
+            if is_in_module or value._label == "method":
+                # These stay the same, and asking again would double the round trips.
+                vars(self)[name] = value
+            value._label = name if is_in_module else f"{self._label}.{name}"
         else:
             self._link.trace.was_read = True
         return value
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        refuse_assignment(name)
-        super().__setattr__(name, value)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self._link.call("call", self, args, kwargs)
@@ -78,12 +88,6 @@ class Remote:
 
     def __repr__(self) -> str:
         return f"<your {self._label}>"
-
-
-def refuse_assignment(name: str) -> None:
-    """An attribute that is set here would never reach the student's process."""
-    if not name.startswith("_"):
-        raise UserError(f"`{name}` cannot be set from here. Change it in your module, and save.")
 
 
 def leaves_unchanged(function: Remote, /, *args: Any, **kwargs: Any) -> bool:
@@ -100,19 +104,18 @@ def call_beside(target: Remote, function: Callable[..., Any], /, *args: Any) -> 
 
 class Link:
     def __init__(self, process: Process, time_limit: float, trace: Trace) -> None:
-        self.watchdog = Watchdog(process, time_limit)
-        self.close = weakref.finalize(self, _shut_down, process)
+        self.watchdog, self._time_limit = Watchdog(process), time_limit
+        self.close = weakref.finalize(self, _shut_down, process, self.watchdog)
         self._channel = Channel(process.reader, process.writer, self._export, self._adopt)
         self._callbacks: list[Callable[..., Any]] = []
         self.trace = trace
-        self._depth = 0
         if isinstance(process, InProcess):
             process.connect(lambda: self._serve(self._channel.receive()), lambda: trace.last_call)
 
     def call(self, op: str, target: Remote, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         last = self.trace.last_call
         call = Call(target._label, args, kwargs, self.trace.case, last.number + 1 if last else 0)
-        if not self._depth:
+        if self.watchdog.call is None:
             self.trace.last_call = call
         try:
             value = self.ask({"op": op, "target": target, "args": args, "kwargs": kwargs})
@@ -123,19 +126,21 @@ class Link:
             call.returned.append(value)
         return value
 
-    def ask(self, request: dict[str, Any]) -> Any:
+    def ask(self, request: dict[str, Any], seconds: float | None = None) -> Any:
         if not self.close.alive:
             raise Stopped(
                 "Your module has been restarted since this object was made. Make it again."
             )
-        self._depth += 1
+        watchdog = self.watchdog
+        outer = watchdog.call, watchdog.callback
+        if watchdog.call is None:
+            watchdog.seconds_left, watchdog.call = seconds or self._time_limit, request
         # A callback that calls the student again puts them back on the clock.
-        serving, self.watchdog.callback = self.watchdog.callback, None
+        watchdog.callback = None
         try:
-            with self.watchdog.watching() if self._depth == 1 else nullcontext():
-                self._channel.send(request)
-                while "op" in (message := self._channel.receive()):
-                    self._serve(message)
+            self._channel.send(request)
+            while "op" in (message := self._channel.receive()):
+                self._serve(message)
             outcome = self._outcome(message)
         except Hangup:
             self.close()
@@ -145,8 +150,7 @@ class Link:
             self.close()
             raise
         finally:
-            self._depth -= 1
-            self.watchdog.callback = serving
+            watchdog.call, watchdog.callback = outer
         if self.trace.on_entered:
             self.trace.on_entered(message["entered"], not isinstance(outcome, StudentError))
         if isinstance(outcome, StudentError):
@@ -154,9 +158,9 @@ class Link:
         return outcome
 
     def _why_stopped(self) -> str:
-        if self.watchdog.expired:
+        if self.watchdog.seconds_left < 0:
             return (
-                f"Your code was still running after {self.watchdog.limit:g} seconds, so it was "
+                f"Your code was still running after {self._time_limit:g} seconds, so it was "
                 "stopped. Look for a loop that never ends."
             )
         return "Your code ended its process, ran out of memory or returned too much to read."
@@ -214,7 +218,8 @@ def _described(error: Exception) -> dict[str, Any]:
     return {"kinds": kinds, "message": message, "status": status}
 
 
-def _shut_down(process: Process) -> None:
+def _shut_down(process: Process, watchdog: Watchdog) -> None:
+    watchdog.dismissed.set()
     process.stop()
     for pipe in (process.reader, process.writer):
         with suppress(OSError):

@@ -4,9 +4,8 @@ import os
 import subprocess
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -70,59 +69,30 @@ class LocalProcess:
 class Watchdog:
     """Charges a process for computing and for sleeping, but not for waiting on a busy machine."""
 
-    def __init__(self, process: Process, limit: float) -> None:
-        self._process = process
-        self.limit = limit
-        self.expired = False
+    def __init__(self, process: Process) -> None:
+        self.call: object = None
+        """The call under way."""
         self.callback: object = None
         """The callback being served. A slow one, such as a live model, is not the student's."""
-        self._spent = 0.0
-        self._call: object = None
-        self._awake = False
-        self._waking = threading.Lock()
+        self.seconds_left = 0.0
+        self.dismissed = threading.Event()
+        threading.Thread(target=self._watch, args=[process], daemon=True).start()
 
-    def allow(self, seconds: float) -> None:
-        """Set how much longer the call under way may take."""
-        self._spent = self.limit - seconds
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        # Starting a thread costs more than most calls, so one serves a whole run of them.
-        with self._waking:
-            self._spent, self._call = 0.0, object()
-            if not self._awake:
-                self._awake = True
-                threading.Thread(target=self._watch, daemon=True).start()
-        try:
-            yield
-        finally:
-            self._call = None
-
-    def _tick(self) -> bool:
-        """Wait a moment. False if there is then no call to watch."""
-        time.sleep(_TICK)
-        with self._waking:
-            self._awake = self._call is not None
-            return self._awake
-
-    def _watch(self) -> None:
+    def _watch(self, process: Process) -> None:
         call: object = None
         used: float | None = None
         serving: object = None
-        while self._tick():
-            if self._call is not call:
-                call, used = self._call, None
-                continue
-            if self.callback is not None and self.callback is serving:
-                continue
-            serving, before = self.callback, used
-            used, wants_cpu = _activity(self._process.pid)
-            computed = max(0.0, used - (used if before is None else before))
-            self._spent += max(computed, _TICK / _PATIENCE) if wants_cpu else _TICK
-            if self._spent > self.limit:
-                self.expired = True
-                self._process.stop()
-                return
+        while not self.dismissed.wait(_TICK):
+            if self.call is None or self.call is not call:
+                call, used, serving = self.call, None, None
+            elif self.callback is None or self.callback is not serving:
+                serving, before = self.callback, used
+                used, wants_cpu = _activity(process.pid)
+                computed = max(0.0, used - (used if before is None else before))
+                self.seconds_left -= max(computed, _TICK / _PATIENCE) if wants_cpu else _TICK
+                if self.seconds_left < 0:
+                    self.dismissed.set()
+                    process.stop()
 
 
 def _activity(pid: int) -> tuple[float, bool]:

@@ -3,12 +3,14 @@
 import os
 import sys
 from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from ctxlab.errors import Missing, Stopped, StudentError
-from ctxlab.seam.link import Link, Remote, Trace, refuse_assignment
+from ctxlab.seam.link import Link, Proxy, Remote, Trace
 from ctxlab.seam.loader import load
 from ctxlab.seam.process import Launcher, LocalProcess
 
@@ -21,12 +23,6 @@ _MAX_SKIPPED_LINES = 3
 
 Fingerprint = tuple[tuple[str, int, int], ...]
 
-# Top-level lines that hung or crashed, so that only the first check has to wait for them.
-_skipped_lines: dict[tuple[Path, Fingerprint], dict[int, str]] = {}
-# The latest module, by its path and its source. A worker compiles it before it has run any of the
-# student's code, and this process only passes it on to later workers.
-_compiled: dict[tuple[Path, bytes], bytes] = {}
-
 
 def fingerprint(folder: Path) -> Fingerprint:
     """Changes whenever a module in the folder is saved."""
@@ -37,12 +33,37 @@ def fingerprint(folder: Path) -> Fingerprint:
     return tuple(sorted((name, stat.st_mtime_ns, stat.st_size) for name, stat in files))
 
 
+@dataclass
+class _Version:
+    """What is known of a module as it is saved, so that only the first worker has to find out."""
+
+    source: bytes
+    compiled: bytes = b""
+    """By a worker that has run none of the student's code. This process only passes it on."""
+    skipped: dict[int, str] = field(default_factory=dict)
+    """Top-level lines that hung or crashed."""
+    loads_whole: bool = False
+
+
+@lru_cache(maxsize=16)
+def _version(path: Path, source: bytes, folder: Fingerprint) -> _Version:
+    return _Version(source)
+
+
+def _saved_version(path: Path) -> _Version:
+    if not path.is_file():
+        raise Missing(f"There is no {path.name} in {path.parent.name}/.")
+    if path.stat().st_size > MAX_MODULE_BYTES:
+        raise Missing(f"{path.name} is larger than the limit of 1 MB.")
+    return _version(path, path.read_bytes(), fingerprint(path.parent))
+
+
 def load_here(path: Path) -> ModuleType:
     """The module as the checks load it, but in this process, where a debugger can reach it."""
     path = path.resolve()
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
-    return load(path, _skipped_lines.get((path, fingerprint(path.parent)), {}))
+    return load(path, _saved_version(path).skipped)
 
 
 class Session:
@@ -52,15 +73,17 @@ class Session:
         folder: Path,
         launch: Launcher = LocalProcess,
         time_limit: float = TIME_LIMIT,
+        follows_edits: bool = True,
     ) -> None:
         """`path` is the module, and `folder` the working folder of its process."""
         self.path, self.folder = path.resolve(), folder
-        self._launch, self._time_limit = launch, time_limit
+        self._launch, self._time_limit, self._follows_edits = launch, time_limit, follows_edits
         self.trace = Trace()
         self.faults: dict[str, list[str]] = {}
         """What did not load, with the names that it would have defined."""
         self._module: Remote | None = None
-        self._loaded: Fingerprint = ()
+        self._link: Link | None = None
+        self._version = _Version(b"")
 
     def get(self, name: str) -> Any:
         module = self._current_module()
@@ -80,61 +103,61 @@ class Session:
         blamed = (fault for fault, names in self.faults.items() if name in names or not names)
         return next((Missing(f"`{name}` did not load. {fault}") for fault in blamed), None)
 
+    def reload(self) -> None:
+        """Start again with a fresh module, in the same process."""
+        self._module = None
+
     def close(self) -> None:
-        if self._module is not None:
-            self._module._link.close()
+        if self._link:
+            self._link.close()
 
     def _current_module(self) -> Remote:
-        if not self.path.is_file():
-            raise Missing(f"There is no {self.path.name} in {self.path.parent.name}/.")
-        if self.path.stat().st_size > MAX_MODULE_BYTES:
-            raise Missing(f"{self.path.name} is larger than the limit of 1 MB.")
-        current = fingerprint(self.path.parent)
-        if self._module is None or not self._module._link.close.alive or current != self._loaded:
-            self.close()
-            skipped = _skipped_lines.setdefault((self.path, current), {})
+        if not (self._link and self._link.close.alive):
             self._module = None
-            while self._module is None:
-                if len(skipped) >= _MAX_SKIPPED_LINES:
-                    raise Stopped(next(iter(skipped.values())))
-                self._module = self._load(skipped)
-            self._loaded = current
+        if self._module is None or self._follows_edits:
+            version = _saved_version(self.path)
+            if version is not self._version:
+                self.close()
+                self._module, self._version = None, version
+        while self._module is None:
+            if len(self._version.skipped) >= _MAX_SKIPPED_LINES:
+                raise Stopped(next(iter(self._version.skipped.values())))
+            self._module = self._load(self._version)
         return self._module
 
-    def _compile(self, link: Link) -> bytes:
-        key = self.path, self.path.read_bytes()
-        if (compiled := _compiled.get(key)) is None:
-            compiled = link.ask({"op": "compile", "source": key[1]})
-            _compiled.clear()
-            _compiled[key] = compiled
-        return compiled
-
-    def _load(self, skipped: dict[int, str]) -> Remote | None:
-        """The module, or None if one more line has had to join the `skipped`."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        link = Link(self._launch(self.path, self.folder), self._time_limit, self.trace)
-        reached = [0]
+    def _load(self, version: _Version) -> Remote | None:
+        """The module, or None if its process was stopped and another try may get further."""
+        if not (self._link and self._link.close.alive):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            self._link = Link(self._launch(self.path, self.folder), self._time_limit, self.trace)
+        link, skipped, reached = self._link, version.skipped, 0
+        version.compiled = version.compiled or link.ask({"op": "compile", "source": version.source})
 
         def should_run(line: int, is_import: bool) -> bool:
-            if reached[0] < int(line) <= MAX_MODULE_BYTES:
-                reached[0] = int(line)
-                link.watchdog.allow(_IMPORT_TIME_LIMIT if is_import else self._time_limit)
+            nonlocal reached
+            if reached < int(line) <= MAX_MODULE_BYTES:
+                reached = int(line)
+                link.watchdog.seconds_left = _IMPORT_TIME_LIMIT if is_import else self._time_limit
             return line not in skipped
 
+        request = {
+            "op": "load",
+            "compiled": version.compiled,
+            # It costs a round trip for each statement.
+            "should_run": None if version.loads_whole else should_run,
+            "note_entries": bool(self.trace.on_entered),
+        }
         try:
-            module, faults = link.ask(
-                {
-                    "op": "load",
-                    "compiled": self._compile(link),
-                    "should_run": should_run,
-                    "note_entries": bool(self.trace.on_entered),
-                }
-            )
+            module, faults = link.ask(request, _IMPORT_TIME_LIMIT)
         except Stopped as stop:
-            if not reached[0] or reached[0] in skipped:
+            if version.loads_whole:
+                version.loads_whole = False
+            elif reached and reached not in skipped:
+                skipped[reached] = f"{self.path.name}, line {reached}: {stop}"
+            else:
                 raise
-            skipped[reached[0]] = f"{self.path.name}, line {reached[0]}: {stop}"
             return None
+        version.loads_whole = not skipped
         self.faults = {}
         for fault, names in faults:
             self.faults.setdefault(str(fault), []).extend(names)
@@ -143,7 +166,7 @@ class Session:
         return module
 
 
-class Lab:
+class Lab(Proxy):
     """The student's module as a check sees it: `lab.profile(...)` calls their `profile`."""
 
     def __init__(self, session: Session) -> None:
@@ -153,10 +176,6 @@ class Lab:
         if name.startswith("_"):
             raise AttributeError(name)
         return self._session.get(name)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        refuse_assignment(name)
-        super().__setattr__(name, value)
 
     def __repr__(self) -> str:
         return f"<your {self._session.path.name}>"

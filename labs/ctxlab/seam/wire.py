@@ -38,6 +38,7 @@ class Channel:
         self._reader, self._writer = reader, writer
         self._export, self._adopt = export, adopt
         self.encode = json.JSONEncoder(default=self._tag, separators=(",", ":")).encode
+        self._decode_tagged = json.JSONDecoder(object_hook=self._untag).decode
 
     def send(self, message: dict[str, Any]) -> None:
         line = self.encode(message).encode() + b"\n"
@@ -49,9 +50,8 @@ class Channel:
 
     def receive(self) -> dict[str, Any]:
         try:
-            line = self._reader.readline(MAX_MESSAGE_BYTES)
-            hook = self._untag if TAG.encode() in line else None
-            return dict(json.loads(line, object_hook=hook))
+            line = self._reader.readline(MAX_MESSAGE_BYTES).decode()
+            return dict(self._decode_tagged(line) if TAG in line else json.loads(line))
         except (OSError, ValueError, TypeError, LookupError, RecursionError) as error:
             raise Hangup from error
 

@@ -111,6 +111,7 @@ class Worker:
         if request["op"] == "compile":
             return {"value": compile_module(self._path, request["source"])}
         if request["op"] == "load":
+            self._forget_helpers()
             module, faults = run_module(self._path, request["compiled"], request["should_run"])
             if request["note_entries"]:
                 sys.settrace(self._note_entry)
@@ -129,6 +130,12 @@ class Worker:
         if isinstance(target, type):
             self._keep(value)
         return {"value": value}
+
+    def _forget_helpers(self) -> None:
+        """So that the student's other modules start afresh too."""
+        for helper in self._path.parent.iterdir():
+            if getattr(sys.modules.get(helper.stem), "__file__", None) == str(helper):
+                del sys.modules[helper.stem]
 
     def _keep(self, value: Any) -> int:
         if id(value) not in self._numbers:
