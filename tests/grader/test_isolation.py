@@ -163,6 +163,20 @@ def test_processes_are_limited_and_none_outlives_the_check(confined, session):
     assert not any(map(psutil.pid_exists, started))
 
 
+@pytest.mark.parametrize("seen", ["time.sleep(0.5)", "threading.Thread().start()"])
+def test_a_keeper_that_has_seen_a_worker_at_work_forks_no_other(confined, session, seen):
+    keeper = confined(f"{seen}\nresult = os.getppid()")
+    session.close()
+    assert confined("result = os.getppid()") != keeper
+
+
+def test_the_next_worker_has_nothing_of_the_last(confined, session):
+    for _ in range(5):
+        assert not confined("result = hasattr(os, 'left'); os.left = True")
+        assert psutil.Process(confined("result = os.getpid()")).num_fds() == 5
+        session.close()
+
+
 def test_memory_is_limited(confined):
     with pytest.raises(StudentError, match="MemoryError"):
         confined("bytearray(3 << 30)")

@@ -1,9 +1,11 @@
 """Running again: after a kill, a change, a manual mark, or a fault of the grader's."""
 
+import pickle
 import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import psutil
 import pytest
@@ -123,6 +125,26 @@ def test_a_failure_of_isolation_is_not_the_student_s(new_class, tmp_path):
     marker.close()
     outcome = marker.mark(write(tmp_path, {MODULE: REFERENCE}))
     assert (outcome.status, outcome.score) == ("error", None)
+
+
+@needs_confinement
+def test_the_sdk_is_loaded_once_for_those_who_import_it(new_class, tmp_path):
+    classroom = Classroom(new_class())
+    marker = marking.Marker.for_class(classroom, Master.load(classroom.master_path("day1")), False)
+    with closing(marker):
+        for imports in (False, True):
+            start = "import sys\nprint('anthropic' in sys.modules)\n"
+            code = start + ("import anthropic\n" if imports else "") + REFERENCE
+            outcome = marker.mark(write(tmp_path, {MODULE: code}))
+            assert outcome.score == FULL
+            assert outcome.verdicts["check-1-1"].text.endswith(str(imports))
+
+
+def test_a_marker_can_be_sent_to_a_checker_where_there_is_no_fork(new_class, tmp_path):
+    classroom = Classroom(new_class())
+    marker = marking.Marker.for_class(classroom, Master.load(classroom.master_path("day1")), True)
+    sent = pickle.loads(pickle.dumps(marker))
+    assert sent.mark(write(tmp_path, {MODULE: REFERENCE})).score == FULL
 
 
 def test_a_system_that_cannot_confine_code_refuses(new_class, monkeypatch):

@@ -1,5 +1,6 @@
 """Grade a whole class on all cores. Each result is stored as it arrives, so a run can resume."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
@@ -49,6 +50,8 @@ def grade_class(
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Batch:
     """Everybody who has handed in is graded, and not only those in the latest download."""
+    # Imports and caches make many objects that last, and the collector would keep searching them.
+    gc.set_threshold(50_000)
     with classroom.locked(), ExitStack() as stack:
 
         def start(master: Master) -> Checkers:

@@ -1,9 +1,10 @@
-"""The process that stands over one worker, and outlives all that the worker starts.
+"""The process that stands over a worker, and outlives all that the worker starts.
 
-It tells the checker the worker's pid over the leash, and at the end which limit was passed, if any.
-It ends the worker when the checker lets go of the leash, or dies.
+Over the leash, the checker asks for a worker and is told its pid. The checker's next message, or
+its death, ends the worker. The reply says which limit was passed, or that the keeper is free again.
 """
 
+import json
 import os
 import select
 import signal
@@ -20,33 +21,48 @@ from ctxgrade.isolation.confine import MEGABYTE, Confinement
 from ctxlab.seam.worker import Worker
 
 _TICK = 0.1
-_READY = b"ready"
+_READY, _FREE = b"ready", "free"
 
 
-def keep(how: Confinement, module: Path, scratch: Path, descriptors: list[int]) -> None:
-    reader, writer, leash = *descriptors[:2], socket.socket(fileno=descriptors[2])
+def keep(how: Confinement, leash: socket.socket) -> None:
     libc.adopt_orphans()
+    reply = _FREE
+    while reply == _FREE:
+        request, pipes, _, _ = socket.recv_fds(leash, 1 << 16, 2)
+        if not request:
+            return
+        module, scratch = map(Path, json.loads(request))
+        reply = _keep_one(how, module, scratch, pipes, leash)
+        leash.send(reply.encode())
+
+
+def _keep_one(
+    how: Confinement, module: Path, scratch: Path, pipes: list[int], leash: socket.socket
+) -> str:
     ours, theirs = socket.socketpair()
     if (pid := os.fork()) == 0:
-        _work(how, module, scratch, reader, writer, theirs)
-    theirs.close()
-    os.close(reader)
-    os.close(writer)
+        _work(how, module, scratch, pipes, theirs)
+    for descriptor in (theirs.detach(), *pipes):
+        os.close(descriptor)
     family = _Family(pid, scratch)
     try:
-        text, listeners, _, _ = socket.recv_fds(ours, 1000, 1)
+        with ours:
+            text, listeners, _, _ = socket.recv_fds(ours, 1000, 1)
         if text != _READY:
-            leash.send(text)
-            return
+            return text.decode()
         leash.send(str(pid).encode())
         breach = _watch(how, family, leash, listeners)
     finally:
         family.end()
-    leash.send(f"ended {breach}".encode())
+    for descriptor in listeners:
+        os.close(descriptor)
+    leash.recv(1)
+    # The next worker would inherit all that this process has seen of the student's.
+    return f"ended {breach}" if family.was_seen else _FREE
 
 
 def _work(
-    how: Confinement, module: Path, scratch: Path, reader: int, writer: int, keeper: socket.socket
+    how: Confinement, module: Path, scratch: Path, pipes: list[int], keeper: socket.socket
 ) -> NoReturn:
     try:
         try:
@@ -56,11 +72,11 @@ def _work(
             raise
         keeper.close()
         os.dup2(1, 2)
-        low, high = sorted((reader, writer))
+        (reader, writer), (low, high) = pipes, sorted(pipes)
         for first, last in ((3, low), (low + 1, high), (high + 1, confine.MAX_DESCRIPTOR)):
             if first < last:
                 os.closerange(first, last)
-        for descriptor in (reader, writer):
+        for descriptor in pipes:
             os.set_inheritable(descriptor, False)
         Worker(module, os.fdopen(reader, "rb"), os.fdopen(writer, "wb")).serve()
     finally:
@@ -76,8 +92,10 @@ def _watch(how: Confinement, family: "_Family", leash: socket.socket, listeners:
         for descriptor, event in events.poll(_TICK * 1000):
             if descriptor == leash.fileno() or not event & select.POLLIN:
                 return ""
+            family.was_seen = True
             how.filter.answer(descriptor, family.may_spawn, family.may_signal)
         if time.monotonic() - inspected >= _TICK:
+            family.was_seen = True
             if family.worker_has_ended():
                 return ""
             if breach := family.breach():
@@ -91,6 +109,7 @@ class _Family:
 
     def __init__(self, pid: int, scratch: Path) -> None:
         self._pid, self._scratch = pid, scratch
+        self.was_seen = False
         self._running = True
         self._tasks_at_most = 1
 

@@ -10,6 +10,7 @@ import tempfile
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
@@ -56,11 +57,13 @@ class Sandbox:
         self, preload: Iterable[str], private: Iterable[Path] = (), user: int | None = None
     ) -> None:
         """`user` stands in for Landlock in a container: a user id that owns nothing."""
-        self.user = user
+        self.user, self._preload, self._private = user, list(preload), list(private)
         self.faults: list[str] = []
         """The runner blames the student for any exception, so the grader's own are kept here."""
         self.breaches: list[str] = []
         """The limits that workers have passed."""
+        self._free_keepers: list[socket.socket] = []
+        os.register_at_fork(after_in_child=self._free_keepers.clear)
         self._requests, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         inherited = {name: os.environ[name] for name in _NEEDED_TO_START if name in os.environ}
         with theirs:
@@ -72,9 +75,14 @@ class Sandbox:
                 env=_ENVIRONMENT | inherited,
                 start_new_session=True,
             )
-        hidden = [str(path) for path in (*private, CONTENT, tempfile.gettempdir())]
-        settings = {"preload": list(preload), "private": hidden, "user": user}
+        hidden = [str(path) for path in (*self._private, CONTENT, tempfile.gettempdir())]
+        settings = {"preload": self._preload, "private": hidden, "user": user}
         self._requests.send(json.dumps(settings).encode())
+
+    @cached_property
+    def with_sdk(self) -> "Sandbox":
+        """For code that imports `anthropic`, which would take each of its workers a second."""
+        return Sandbox([*self._preload, "anthropic"], self._private, self.user)
 
     def __call__(self, module: Path, folder: Path) -> "_Confined":
         try:
@@ -87,7 +95,20 @@ class Sandbox:
             self.faults.append(f"A confined process could not be started: {error}")
             raise GraderFault(self.faults[-1]) from error
 
+    def _keeper(self) -> socket.socket:
+        """The leash of one that has no worker."""
+        with suppress(IndexError):
+            return self._free_keepers.pop()
+        leash, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        with theirs:
+            socket.send_fds(self._requests, [b"+"], [theirs.fileno()])
+        return leash
+
     def close(self) -> None:
+        if "with_sdk" in vars(self):
+            self.with_sdk.close()
+        for leash in self._free_keepers:
+            leash.close()
         with suppress(OSError):
             self._requests.shutdown(socket.SHUT_RDWR)
         self._requests.close()
@@ -120,7 +141,7 @@ class _Confined:
     def __init__(self, sandbox: Sandbox, module: Path, folder: Path) -> None:
         request = json.dumps([str(module), str(folder)]).encode()
         self._sandbox, self._stopping = sandbox, threading.Lock()
-        self._leash, keeper = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        self._leash, self._is_stopped = sandbox._keeper(), False
         (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
         self.reader: IO[bytes] = os.fdopen(our_input, "rb")
         self.writer: IO[bytes] = (
@@ -128,12 +149,11 @@ class _Confined:
             if sandbox.user is None
             else _HandingOver(our_output, folder, sandbox.user)
         )
-        theirs = [their_input, their_output, keeper.detach()]
         try:
-            socket.send_fds(sandbox._requests, [request], theirs)
+            socket.send_fds(self._leash, [request], [their_input, their_output])
         finally:
-            for descriptor in theirs:
-                os.close(descriptor)
+            os.close(their_input)
+            os.close(their_output)
         reply = self._leash.recv(1000).decode()
         if not reply.isdigit():
             raise OSError(reply or "the server has ended")
@@ -141,12 +161,16 @@ class _Confined:
 
     def stop(self) -> None:
         with self._stopping:
-            if self._leash.fileno() < 0:
+            if self._is_stopped:
                 return
-            reply = ""
-            with self._leash, suppress(OSError):
-                self._leash.shutdown(socket.SHUT_WR)
+            self._is_stopped, reply = True, ""
+            with suppress(OSError):
+                self._leash.send(b".")
                 reply = self._leash.recv(1000).decode()
+            if reply == "free":
+                self._sandbox._free_keepers.append(self._leash)
+                return
+            self._leash.close()
             if not reply:
                 self._sandbox.faults.append("The process that watched the student's code died.")
             elif breach := reply.removeprefix("ended "):

@@ -1,4 +1,4 @@
-"""The clean process from which workers are forked. It is told paths, and opens none of them."""
+"""The clean process from which workers are forked. It is told nothing of a submission."""
 
 import gc
 import importlib
@@ -12,9 +12,11 @@ from pathlib import Path
 
 from ctxgrade.isolation.confine import Confinement
 from ctxgrade.isolation.keeper import keep
+from ctxlab.core.schemas import speed_up_import
 
 
 def _preload(modules: list[str]) -> None:
+    speed_up_import()
     for name in modules:
         # The worker meets the same error if the student's module really needs this one.
         with suppress(ImportError):
@@ -33,21 +35,19 @@ def main() -> None:
     how = Confinement([Path(path) for path in settings["private"]], settings["user"])
     gc.freeze()
     while True:
-        request, descriptors, _, _ = socket.recv_fds(requests, 1 << 16, 3)
+        request, descriptors, _, _ = socket.recv_fds(requests, 1, 1)
         if not request:
             break
         if os.fork() == 0:
             try:
                 requests.close()
-                module, scratch = map(Path, json.loads(request))
-                keep(how, module, scratch, descriptors)
+                keep(how, socket.socket(fileno=descriptors[0]))
             except ConnectionError:
                 pass
             except BaseException:
                 traceback.print_exc()
             os._exit(0)
-        for descriptor in descriptors:
-            os.close(descriptor)
+        os.close(descriptors[0])
         with suppress(ChildProcessError):
             while os.waitpid(-1, os.WNOHANG)[0]:
                 pass

@@ -26,7 +26,7 @@ _HARMLESS = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek sendfile close
     close_range dup dup2 dup3 pipe pipe2 stat fstat lstat newfstatat statx statfs fstatfs access
     faccessat faccessat2 readlink readlinkat getdents getdents64 getcwd chdir fchdir mkdir mkdirat
-    rmdir unlink unlinkat rename renameat renameat2 link linkat ftruncate fsync fdatasync flock
+    rmdir unlink unlinkat rename renameat renameat2 link linkat ftruncate flock
     fadvise64 umask brk mmap munmap mremap mprotect madvise msync mincore membarrier futex
     set_robust_list set_tid_address rseq arch_prctl prctl rt_sigaction rt_sigprocmask rt_sigreturn
     rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack restart_syscall pause alarm getitimer
@@ -41,8 +41,8 @@ _HARMLESS = """
 _FCNTL_COMMANDS = "DUPFD DUPFD_CLOEXEC GETFD SETFD GETFL SETFL GETLK SETLK SETLKW"
 _SPAWNS, _SIGNALS = ("clone", "fork", "vfork"), ("kill", "tgkill")
 _ANSWERS = {
-    # These succeed and do nothing, so that copying a file works.
-    0: "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat",
+    # These succeed and do nothing, so that copying a file works, and nobody waits for the disk.
+    0: "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes utimensat fsync fdatasync",
     errno.ENOTSUP: "getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr",
     errno.EACCES: "socket symlink symlinkat mknod mknodat",
 }

@@ -1,7 +1,7 @@
 """Run a master's checks on one submission. Every way of grading comes through here."""
 
+import re
 import sys
-from contextlib import nullcontext
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
@@ -24,18 +24,22 @@ from ctxlab.checks.exercise import find_exercise
 from ctxlab.checks.result import Failure, Line
 from ctxlab.core.course import EDITION, SOLUTIONS, STARTER, GradedCell, find_unit
 from ctxlab.errors import UserError
-from ctxlab.seam.process import LocalProcess
 from ctxlab.workspace.common.definitions import as_text, imported_modules
 from ctxlab.workspace.common.editions import other_editions
 from ctxlab.workspace.common.files import Unreadable, folder_entries, open_archives, write_tree
 from ctxlab.workspace.submissions.contents import Ambiguous, Contents, read_contents, units_in
 from ctxlab.workspace.submissions.unread import unread_work
 
+_IMPORTS_SDK = re.compile(rb"(?m)^(?:import|from) anthropic\b")
+_IMPORTED_LATE = {"code_mode": ["jsonschema"], "maintainer": ["filelock", "frontmatter"]}
+"""What a unit's kit imports only when it is called."""
+
 
 def libraries_of(master: Master) -> list[str]:
     """What the starters import, and so what most submissions will."""
     starters = [(STARTER / f"{stem}.py").read_bytes() for stem in master.asked.modules]
-    return sorted({name for starter in starters for name in imported_modules(as_text(starter))})
+    names = {name for starter in starters for name in imported_modules(as_text(starter))}
+    return sorted(names) + _IMPORTED_LATE.get(master.stem, [])
 
 
 def hidden_seed(classroom: Classroom, master: Master) -> str:
@@ -53,8 +57,8 @@ class Marker:
         criteria = folder_entries(
             Path(ctxlab.exercises.__file__).with_name(find_unit(master.stem).name)
         )
-        self._rules = sha256(repr(rules).encode() + b"".join(entry.read() for entry in criteria))
-        self._rules.update(repr(self._pools).encode())
+        texts = [repr(rules).encode(), *(e.read() for e in criteria), repr(self._pools).encode()]
+        self._rules = b"".join(texts)
 
     @classmethod
     def for_class(cls, classroom: Classroom, master: Master, unconfined: bool) -> "Marker":
@@ -122,9 +126,8 @@ class Marker:
 
     def _mark(self, folder: Path, earlier: Outcome | None) -> Outcome:
         contents, checks = self._read(folder), self.master.checks
-        digest = self._rules.copy()
-        digest.update(repr(sorted(contents.code.items())).encode())
-        known = earlier.verdicts if earlier and earlier.digest == digest.hexdigest() else {}
+        digest = sha256(self._rules + repr(sorted(contents.code.items())).encode()).hexdigest()
+        known = earlier.verdicts if earlier and earlier.digest == digest else {}
         # A busy machine, a full disk or a missing package may have been the cause: try again.
         due = {name: checks[name] for name in checks if name not in known or known[name].trouble}
         results = self._run_checks(contents.code, due)
@@ -139,7 +142,7 @@ class Marker:
             answers=contents.answers,
             code=listings(sources),
             confined=self._sandbox is not None,
-            digest=digest.hexdigest(),
+            digest=digest,
             images=contents.images,
             points=self.master.cell_points,
             checks_digest=self.master.checks_digest,
@@ -149,25 +152,33 @@ class Marker:
     def _run_checks(
         self, code: dict[PurePosixPath, bytes], checks: dict[str, GradedCell]
     ) -> dict[str, Result]:
+        sandbox = self._sandbox
+        if sandbox and any(map(_IMPORTS_SDK.search, code.values())):
+            sandbox = sandbox.with_sdk
         with TemporaryDirectory(prefix="ctxgrade-") as parent:
             write_tree(folder := Path(parent, "submission"), code if checks else {})
-            return {name: self._run_within_limit(cell, folder) for name, cell in checks.items()}
+            return {name: self._run(cell, folder, sandbox) for name, cell in checks.items()}
 
-    def _run_within_limit(self, cell: GradedCell, code: Path) -> Result:
+    def _run(self, cell: GradedCell, code: Path, sandbox: Sandbox | None) -> Result:
+        if sandbox is None:
+            return self._check(cell, Setting(code, pools=self._pools))
+        sandbox.faults.clear()
+        sandbox.breaches.clear()
         try:
-            with limited_work() if self._sandbox else nullcontext():
-                return self._run(cell, code)
+            with limited_work():
+                result = self._check(cell, Setting(code, launch=sandbox, pools=self._pools))
         except Overworked:
             text = "What your code passed to the check kept it busy for too long."
             line = Line("The check finishes", False, "", Failure("stopped", text, text))
             return Result(cell.exercise, find_exercise(cell.exercise).title, [line])
+        if sandbox.faults:
+            raise GraderFault(sandbox.faults[0])
+        if sandbox.breaches and result.failure:
+            result.failure.kind = "stopped"
+            result.failure.message = f"Your code was stopped at the limit of {sandbox.breaches[0]}."
+        return result
 
-    def _run(self, cell: GradedCell, code: Path) -> Result:
-        sandbox = self._sandbox
-        if sandbox:
-            sandbox.faults.clear()
-            sandbox.breaches.clear()
-        how = Setting(code, launch=sandbox or LocalProcess, pools=self._pools)
+    def _check(self, cell: GradedCell, how: Setting) -> Result:
         public = replace(cell, source=without_hidden_tests(cell.source))
         result = run_cell(public, replace(how, hidden_seed=self._seed))
         if result.passed and public != cell:
@@ -175,9 +186,4 @@ class Marker:
             text = "One of the instructor's hidden tests does not hold."
             failure = None if run_cell(cell, how).passed else Failure("wrong", text, text)
             result.lines.append(Line(HIDDEN_TESTS, failure is None, "", failure))
-        if sandbox and sandbox.faults:
-            raise GraderFault(sandbox.faults[0])
-        if sandbox and sandbox.breaches and result.failure:
-            result.failure.kind = "stopped"
-            result.failure.message = f"Your code was stopped at the limit of {sandbox.breaches[0]}."
         return result
