@@ -3,6 +3,7 @@
 A request's count is the sum of its items, and an item's count never depends on its position.
 """
 
+import pickle
 import re
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
@@ -87,9 +88,13 @@ def raw_tokens(text: str) -> Traits:
     )
 
 
+@lru_cache(maxsize=1 << 13)
+def _weighted(traits: Traits, weights: Traits) -> int:
+    return round(sum(map(mul, traits, weights)))
+
+
 def _weigh(text: str, weights: Traits) -> int:
-    total: float = sum(map(mul, raw_tokens(text), weights))
-    return max(round(total), len(text) // _LONGEST_TOKEN)
+    return max(_weighted(raw_tokens(text), weights), len(text) // _LONGEST_TOKEN)
 
 
 def count_text(text: str, model: str = MODEL) -> int:
@@ -141,11 +146,9 @@ def itemise(request: Request, model: Model | None = None) -> list[Item]:
     hidden_prompt = model.hidden_prompt(False, _allows_parallel(request))
     hidden_prompt += model.tokenizer.deferral_prompt if deferred else 0
     items = [Item("tools", "framing", hidden_prompt, hidden_prompt)] if tools else []
-    items += [
-        Item("tools", "tool", *_measure_tool(tool, model), tool)
-        for tool in tools
-        if not tool.get("defer_loading")
-    ]
+    loaded = [tool for tool in tools if not tool.get("defer_loading")]
+    measured = zip(_measure_tools(pickle.dumps(loaded), model), loaded, strict=True)
+    items += [Item("tools", "tool", tokens, key, tool) for (tokens, key), tool in measured]
     items += [
         Item("system", block["type"], *_measure(block, model, {}), block)
         for block in as_blocks(request.get("system"))
@@ -216,6 +219,12 @@ def _start_of_turn(messages: list[Message]) -> int:
 
 def _data_tokens(text: str, model: Model) -> int:
     return _weigh(text, model.tokenizer.data)
+
+
+@lru_cache(maxsize=64)
+def _measure_tools(pickled: bytes, model: Model) -> list[tuple[int, Hashable]]:
+    """Each request repeats them. A pickle is quick to make, and unlike `==` it sees key order."""
+    return [_measure_tool(tool, model) for tool in pickle.loads(pickled)]
 
 
 def _measure_tool(tool: Tool, model: Model) -> tuple[int, Hashable]:

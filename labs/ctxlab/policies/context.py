@@ -59,7 +59,9 @@ class Context:
             prepared = policy.prepare(copied(new))
             if not _are_messages(prepared):
                 raise UserError(f"`prepare` must return a list of messages, not {prepared!r:.60}.")
-            self._prepared = copied(as_dicts(prepared))
+            # Most requests only add to the one before, which is a copy already.
+            kept = self._prepared if prepared[: len(self._prepared)] == self._prepared else []
+            self._prepared = kept + copied(as_dicts(prepared[len(kept) :]))
         self._policy = policy
 
 
@@ -76,6 +78,8 @@ def _are_messages(value: Any) -> bool:
 
 def _is_same(ours: list[Message], theirs: list[Message]) -> bool:
     """A string and one text block are the same content."""
+    if ours == theirs:
+        return True
     return len(ours) == len(theirs) and all(
         a == b or (a["role"], as_blocks(a["content"])) == (b["role"], as_blocks(b["content"]))
         for a, b in zip(ours, theirs, strict=True)
