@@ -1,15 +1,15 @@
 """Grade one class both ways: stock nbgrader with its feedback, and `ctxgrade run`.
 
-Run: python -m benchmarks.grading [day1 ...] [--students 30] [--scale]
+Run: python -m benchmarks.grading [UNIT ...] [--students 30] [--stock 5] [--scale]
 
 Stock nbgrader runs each notebook in a kernel, with its defaults but for the two settings that it
 needs to give right marks. It runs the public cases only, and unconfined; ours adds the hidden ones.
-`--scale` compares ours on ten times as many students instead.
+It takes one student at a time, so it is timed on the first `--stock` of them, and all but its
+start-up is scaled to the class. `--scale` compares ours on ten times as many students instead.
 """
 
 import argparse
 import contextlib
-import ctypes
 import os
 import shutil
 import subprocess
@@ -17,25 +17,24 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
 import psutil
 
-from ctxgrade.classroom.folder import Classroom, create
-from ctxgrade.classroom.master import Master
-from ctxgrade.marking.marker import Marker
-from ctxlab.core.course import SOLUTIONS, STARTER, find_unit
-from ctxlab.workspace.common.assignment import Assignment
+from ctxgrade.classroom.folder import create
+from ctxgrade.isolation.libc import adopt_orphans
+from ctxlab.core.course import SOLUTIONS, STARTER, find_unit, units
 from tests.grader.support import environment, grades, hand_in, notebook
-from tests.wrong import wrong_solutions
+from tests.support import ROOT
+from tests.wrong import as_a_student_s, wrong_solutions
 
 STOCK_CONFIG = """
 c = get_config()
 c.Autograde.exclude_overwriting = {{{name!r}: {modules!r}}}
 c.Execute.timeout = 600
 """
-_ADOPT_ORPHANS = 36
 
 
 @dataclass
@@ -47,7 +46,7 @@ class Cost:
 
 def measure(root, *commands, memory=False):
     """CPU time is that of every descendant. Memory is the peak of their proportional set sizes."""
-    ctypes.CDLL(None).prctl(_ADOPT_ORPHANS, 1, 0, 0, 0)
+    adopt_orphans()
     cost, before, start = Cost(), os.times(), time.perf_counter()
     for words in commands:
         with tempfile.TemporaryFile("w+") as log:
@@ -70,40 +69,31 @@ def measure(root, *commands, memory=False):
     return cost
 
 
-def fill_class(root, unit, students):
-    """In each ten: four right, five with one mistake, and one untouched. No two files are alike."""
-    modules = [f"{stem}.py" for stem in Assignment.of_unit(unit).modules]
-    wrong = list(wrong_solutions(unit.name))
+def submissions(unit):
+    """In each ten: two references, two independent answers, five mistakes and one starter."""
+    name, wrong = f"{unit.stem}.py", list(wrong_solutions(unit.name))
     Random(0).shuffle(wrong)
-    for number in range(students):
+    # Every thirty students make the same fifteen mistakes, so that sizes compare.
+    mistakes = cycle(wrong[:15])
+    right = [folder / name for folder in (SOLUTIONS, ROOT / "tests/independent")]
+    for kind in cycle([right[0], right[1], None, None, STARTER / name, *right, None, None, None]):
         with tempfile.TemporaryDirectory() as scratch:
-            source = STARTER if number % 10 == 9 else SOLUTIONS
-            if 4 <= number % 10 < 9:
-                # Every thirty students make the same fifteen mistakes, so that sizes compare.
-                mistake = wrong[(number % 30 // 10 * 5 + number % 10 - 4) % len(wrong)]
-                mistake.write(source := Path(scratch))
-            files = {n: (source / n).read_bytes() + b"\n# %d\n" % number for n in modules}
-        files[unit.notebook.name] = notebook(f"Answer {number}.", unit=unit.name)
-        hand_in(root, f"student{number:03}", files, unit.name)
+            if kind is None:
+                next(mistakes).write(Path(scratch))
+            path = kind or Path(scratch, name)
+            yield as_a_student_s(path if path.exists() else right[0])
 
 
 def our_class(root, unit, students):
     create(root)
     measure(root, f"nbgrader generate_assignment {unit.name}")
-    fill_class(root, unit, students)
+    for number, source in enumerate(islice(submissions(unit), students)):
+        files = {
+            f"{unit.stem}.py": f"{source}\n# {number}\n",
+            unit.notebook.name: notebook(f"Answer {number}.", unit=unit.name),
+        }
+        hand_in(root, f"student{number:03}", files, unit.name)
     return root
-
-
-def seconds_in_checks(root, unit):
-    """The checks alone, hidden cases and isolation included, warm and on one core."""
-    classroom = Classroom(root)
-    marker = Marker.for_class(classroom, Master.load(classroom.master_path(unit.name)), False)
-    with contextlib.closing(marker):
-        marker.prove()
-        start = time.perf_counter()
-        for folder in root.glob(f"submitted/*/{unit.name}"):
-            marker.mark(folder)
-        return time.perf_counter() - start
 
 
 def auto_marks(root):
@@ -114,31 +104,35 @@ def auto_marks(root):
     }
 
 
-def compare(folder, unit, students):
-    ours, stock, name = our_class(folder / "ours", unit, students), folder / "stock", unit.name
-    for part in ("source", "submitted"):
-        shutil.copytree(ours / part, stock / part)
+def compare(folder, unit, options):
+    students, sample, name = options.students, min(options.stock, options.students), unit.name
+    ours, stock = our_class(folder / "ours", unit, students), folder / "stock"
+    for part in (ours / "source", *sorted(ours.glob("submitted/*"))[:sample]):
+        shutil.copytree(part, stock / part.relative_to(ours))
     modules = [path.name for path in STARTER.glob("*.py")]
     (stock / "nbgrader_config.py").write_text(STOCK_CONFIG.format(name=name, modules=modules))
     measure(stock, f"nbgrader generate_assignment {name}")
 
     fast = measure(ours, f"ctxgrade run . {name}")
-    slow = measure(stock, f"nbgrader autograde {name}", f"nbgrader generate_feedback {name}")
+    commands = f"nbgrader autograde {name}", f"nbgrader generate_feedback {name}"
+    timed = measure(stock, *commands)
+    # Everybody has been graded, so this time it only starts.
+    start, more = measure(stock, *commands), students / sample
+    wall, cpu = (a + (b - a) * more for a, b in ((start.wall, timed.wall), (start.cpu, timed.cpu)))
     again = measure(ours, f"ctxgrade run . {name}")
-    theirs = auto_marks(stock)
-    differing = [student for student, marks in auto_marks(ours).items() if marks != theirs[student]]
+    marks = auto_marks(ours)
+    differing = [student for student, found in auto_marks(stock).items() if found != marks[student]]
     print(f"{name}, {students} submissions, {len(os.sched_getaffinity(0))} cores")
-    print(f"  stock nbgrader: {slow.wall:.1f} s wall, {slow.cpu:.1f} s CPU")
+    print(f"  stock nbgrader: {wall:.1f} s wall, {cpu:.1f} s CPU, from {sample} submissions")
     print(f"  ctxgrade run:   {fast.wall:.1f} s wall, {fast.cpu:.1f} s CPU")
-    print(f"  ratio: {slow.wall / fast.wall:.1f}x wall, {slow.cpu / fast.cpu:.1f}x CPU")
-    print(f"  inside the checks: {seconds_in_checks(ours, unit):.1f} s on one core")
+    print(f"  ratio: {wall / fast.wall:.1f}x wall, {cpu / fast.cpu:.1f}x CPU")
     print(f"  again, unchanged: {again.wall:.1f} s")
     print(f"  marks differ for: {', '.join(differing) or 'nobody'}", flush=True)
 
 
-def scale(folder, unit, students):
+def scale(folder, unit, options):
     costs = []
-    for size in (students, 10 * students):
+    for size in (options.students, 10 * options.students):
         root = our_class(folder / str(size), unit, size)
         costs.append(cost := measure(root, f"ctxgrade run . {unit.name}", memory=True))
         print(
@@ -151,13 +145,16 @@ def scale(folder, unit, students):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("units", nargs="*", default=[f"day{n}" for n in range(1, 6)])
+    parser.add_argument("units", nargs="*", default=[unit.name for unit in units()])
     parser.add_argument("--students", type=int, default=30)
+    parser.add_argument("--stock", type=int, default=5)
     parser.add_argument("--scale", action="store_true")
     options = parser.parse_args()
+    # An installed package is compiled.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     for name in options.units:
         with tempfile.TemporaryDirectory() as folder:
-            (scale if options.scale else compare)(Path(folder), find_unit(name), options.students)
+            (scale if options.scale else compare)(Path(folder), find_unit(name), options)
 
 
 if __name__ == "__main__":
