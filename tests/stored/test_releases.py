@@ -103,7 +103,7 @@ def test_an_update_that_is_killed_at_any_write_ends_as_a_clean_one_does(stored, 
     # Day 1 is merged, added to and given a new starter. The others are replaced or copied.
     names = (NOTEBOOK, MODULE, "day2_prompt.py", "day5_cost.ipynb")
     files = {name: file for name, file in course_files(False).items() if name in names}
-    monkeypatch.setattr("ctxlab.workspace.updating.folder.course_files", lambda _: files)
+    monkeypatch.setattr("ctxlab.workspace.updating.folder.course_files", lambda *_: files)
     write(stored / "work", {MODULE: "def profile(): 'Mine.'\n"})
     clean = shutil.copytree(stored / "work", stored / "clean")
     expected = prepare(clean)

@@ -153,9 +153,9 @@ MODULES = {k: v for unit in units() for k, v in Assignment.of_unit(unit).modules
 @pytest.mark.parametrize("stem", MODULES)
 def test_each_missing_exercise_comes_with_what_it_needs(stem):
     starter, exercises = (STARTER / f"{stem}.py").read_text("utf-8"), MODULES[stem]
-    assert with_missing_exercises(starter.encode(), starter, exercises, set())[1] == []
+    assert with_missing_exercises(starter.encode(), starter, exercises)[1] == []
     for exercise, names in exercises.items():
-        content, added = with_missing_exercises(b"MINE = 1", starter, {exercise: names}, set())
+        content, added = with_missing_exercises(b"MINE = 1", starter, {exercise: names})
         assert added == [exercise] and content.startswith(b"MINE = 1\n")
         found = {"__name__": __name__}
         exec(content, found)
@@ -178,7 +178,7 @@ def test_each_missing_exercise_comes_with_what_it_needs(stem):
 )
 def test_a_stub_never_hides_the_student_s_own_code(theirs):
     exercises = {"1.4": ["add_up"]}
-    assert with_missing_exercises(theirs.encode(), UNTOUCHED, exercises, {"1.4"})[1] == []
+    assert with_missing_exercises(theirs.encode(), UNTOUCHED, exercises)[1] == []
 
 
 @given(st.text().filter(lambda text: "\r" not in text))
@@ -201,3 +201,30 @@ def test_no_cell_of_the_student_s_is_lost_whatever_the_new_lesson_keeps(added, r
         cell["source"] for cell in theirs if cell not in LESSON
     ]
     assert len({cell["id"] for cell in merged}) == len(merged) == len(new) + len(added)
+
+
+def test_an_edited_agent_is_kept_beside_the_new_one(course, start, tmp_path):
+    prepare(work := tmp_path / "work")
+    write(work, {"agent.py": "MINE = 1"})
+    assert start() == "work is ready.\n"
+    write(course / "starter", {"agent.py": "NEW = 2"})
+    assert "look at agent_new_starter.py" in start()
+    assert (work / "agent.py").read_text() == "MINE = 1"
+    assert (work / "agent_new_starter.py").read_text() == "NEW = 2"
+
+
+def test_exercises_are_added_to_a_module_once_it_compiles(tmp_path):
+    module = write(tmp_path, {MODULE: "def profile(:"}) / MODULE
+    prepare(tmp_path)
+    assert module.read_text() == "def profile(:"
+    assert (tmp_path / "day1_measure_new_starter.py").read_text("utf-8") == UNTOUCHED
+    module.write_text("def profile(): pass")
+    prepare(tmp_path)
+    assert {"profile", "add_up"} <= defined_names(module.read_text("utf-8"))
+
+
+def test_two_edited_cells_with_one_id_are_both_kept():
+    lesson = [new_cell("code", "x = 1")]
+    theirs = [lesson[0] | {"source": source} for source in ("x = 2", "x = 3")]
+    first, second = carry_over(theirs, cell_digests(lesson), lesson)[0]
+    assert first["source"] == "x = 2" and "x = 3" in second["source"]

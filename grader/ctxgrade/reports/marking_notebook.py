@@ -11,7 +11,14 @@ from ctxgrade.classroom.private import without_hidden_tests
 from ctxgrade.reports.feedback import answer_to, marked_cells
 from ctxgrade.reports.rendering import prose
 from ctxlab.core.markup import WAITING, inline, panel, preformatted
-from ctxlab.workspace.common.cells import Cell, grade_id, is_answer, source_of, text_digest
+from ctxlab.workspace.common.cells import (
+    Cell,
+    grade_id,
+    is_answer,
+    source_of,
+    text_cell,
+    text_digest,
+)
 
 
 def _html(content: str) -> str:
@@ -19,27 +26,20 @@ def _html(content: str) -> str:
     return f'<div class="tex2jax_ignore">{content}</div>'.translate({10: "&#10;", 13: ""})
 
 
-def _text_cell(source: str) -> Cell:
-    return {"cell_type": "markdown", "metadata": {}, "source": source}
-
-
 def model_answer_cell(answer: str, images: Mapping[str, str]) -> Cell:
     shown = panel("Model answer and rubric (students do not see this)", prose(answer, images))
-    return _text_cell(_html(shown)) | {"id": f"model-{text_digest(answer)}"}
-
-
-def _to_decide(master: Master, outcome: Outcome) -> list[str]:
-    cells = ", ".join(map(master.label, outcome.in_doubt))
-    return [f"To settle this, type a mark or press No credit for each of: {cells}."] * bool(cells)
+    return text_cell(_html(shown)) | {"id": f"model-{text_digest(answer)}"}
 
 
 def marking_notebook(master: Master, outcome: Outcome) -> str:
     """The master's marked cells, with the verdicts and the student's answers in them."""
-    cells = []
-    if notes := [*outcome.notes, *_to_decide(master, outcome), *outcome.remarks]:
+    cells, notes = [], list(outcome.notes)
+    if in_doubt := ", ".join(map(master.label, outcome.in_doubt)):
+        notes.append(f"To settle this, type a mark or press No credit for each of: {in_doubt}.")
+    if notes := notes + outcome.remarks:
         lines = [f"<div>{inline(note)}</div>" for note in notes]
         body = "".join([*lines, *map(preformatted, outcome.unread)])
-        cells.append(_text_cell(_html(panel("From the grader", body, WAITING))))
+        cells.append(text_cell(_html(panel("From the grader", body, WAITING))))
     for cell, question in marked_cells(master):
         name, rebuilt = grade_id(cell), cell | {"source": without_hidden_tests(source_of(cell))}
         if verdict := outcome.verdicts.get(name):
@@ -49,11 +49,11 @@ def marking_notebook(master: Master, outcome: Outcome) -> str:
             answer = answer_to(name, outcome)
             is_code = cell["cell_type"] == "code"
             rebuilt["source"] = answer if is_code else _html(prose(answer, outcome.images))
-        cells += [_text_cell(question), rebuilt] if question else [rebuilt]
+        cells += [text_cell(question), rebuilt] if question else [rebuilt]
     # Not code cells: running this notebook must not run a student's code.
     for stem, source in outcome.code.items():
         listing = Markup("<details><summary><a>Show {}.py</a></summary><pre>{}</pre></details>")
-        cells.append(_text_cell(_html(str(listing.format(stem, source)))))
+        cells.append(text_cell(_html(str(listing.format(stem, source)))))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     notebook = {
         "cells": [cell | {"id": f"cell-{place}"} for place, cell in enumerate(cells)],

@@ -46,9 +46,9 @@ def start(
     if launch and is_live():
         require_key()
 
-    unit = last_unit(folder)
     print("\n  ".join(_summary(folder, prepare(folder, solutions, language))))
     if launch:
+        unit = last_unit(folder)
         lay_out(folder, unit)
         mode = "LIVE" if is_live() else "mock"
         print(f"Opening {unit.name} in JupyterLab, in {mode} mode.", flush=True)

@@ -28,6 +28,10 @@ def with_cells(notebook: bytes, cells: list[Cell]) -> bytes:
     return json.dumps(whole | {"cells": cells, "metadata": metadata}, indent=1).encode()
 
 
+def text_cell(source: str) -> Cell:
+    return {"cell_type": "markdown", "metadata": {}, "source": source}
+
+
 def without_outputs(cell: Cell) -> Cell:
     return cell | {"outputs": [], "execution_count": None} if "outputs" in cell else cell
 

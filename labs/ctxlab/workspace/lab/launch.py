@@ -5,11 +5,10 @@ import os
 import shutil
 import sys
 import sysconfig
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ctxlab.core.course import Unit, unit_of, units
+from ctxlab.core.course import Unit, find_unit, unit_of, units
 from ctxlab.workspace.common.files import write_whole
 
 UPLOADS = "CTXLAB_UPLOADS"
@@ -21,17 +20,14 @@ _LAYOUT = "layout-restorer:data"
 
 
 def last_unit(folder: Path) -> Unit:
-    """The one that was open last. In a folder that has no record of that, the one saved last."""
-    names: list[str] = []
-    with suppress(OSError, ValueError, LookupError, TypeError):
+    """The one that was open last, as JupyterLab has stored it; or else the first."""
+    try:
         main = json.loads(_workspace(folder).read_bytes())["data"][_LAYOUT]["main"]
-        names = [main.get("current") or "", *_shown(main["dock"])]
-    saved = sorted((p.stat().st_mtime, p.name) for p in folder.glob("*") if p.is_file())
-    # The files that `ctxlab start` copied were all written within a moment.
-    names += [name for time, name in reversed(saved) if time > saved[0][0] + 10]
-    found = (unit_of(Path(name.rpartition(":")[2])) for name in names)
-    name = next(filter(None, found), None)
-    return next((unit for unit in units() if unit.name == name), units()[0])
+        tabs = [main.get("current") or "", *_shown(main["dock"])]
+    except (OSError, ValueError, LookupError, TypeError):
+        tabs = []
+    names = (unit_of(Path(tab.rpartition(":")[2])) for tab in tabs)
+    return next(map(find_unit, filter(None, names)), units()[0])
 
 
 def _shown(area: dict[str, Any]) -> list[str]:
@@ -70,8 +66,9 @@ def server_command() -> list[str]:
         # A shell's start-up files often put another Python first, such as conda's or pyenv's.
         shell = {"shell_command": [bash, "--norc"]}
         command.append(f"--ServerApp.terminado_settings={shell}")
-    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
-    return command + ["--allow-root"] * is_root
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        command.append("--allow-root")
+    return command
 
 
 def server_environment(folder: Path) -> dict[str, str]:

@@ -94,10 +94,8 @@ def locate(given: list[Cell], cells: list[Cell]) -> Iterator[tuple[Cell, int | N
     for cell in cells:
         known = next((places[key] for key in _keys(cell) if key in places), None)
         if known is not None:
-            is_question = not is_answer(given[known]) and any(
-                map(is_answer, given[known + 1 :][:1])
-            )
-            current = known + is_question
+            is_before_answer = known + 1 < len(given) and is_answer(given[known + 1])
+            current = known + 1 if is_before_answer and not is_answer(given[known]) else known
         yield cell, known, current
 
 

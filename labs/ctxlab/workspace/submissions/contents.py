@@ -3,7 +3,6 @@
 import base64
 import mimetypes
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -189,10 +188,9 @@ def _read_pictures(
     found: Files = {}
     for address in IMAGE_LINK.findall(answer):
         path, kind = PurePosixPath(unquote(address)), mimetypes.guess_type(address)[0] or ""
-        with suppress(KeyError):
-            if kind.startswith("image/"):
-                found[path] = files[folder / path]
-                [content] = read_all({path: found[path]}).values()
-                into.images[address] = f"data:{kind};base64,{base64.b64encode(content).decode()}"
+        if kind.startswith("image/") and folder / path in files:
+            found[path] = files[folder / path]
+            [content] = read_all({path: found[path]}).values()
+            into.images[address] = f"data:{kind};base64,{base64.b64encode(content).decode()}"
     into.pictures |= found
     return {entry.path for entry in found.values()}

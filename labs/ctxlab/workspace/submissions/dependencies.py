@@ -12,7 +12,7 @@ _STRING = re.compile(r"""(?<=["'])[^"'\n]{1,200}(?=["'])""")
 
 
 def used_files(
-    modules: Files, folder: Files, elsewhere: Callable[[str], FileEntry | None] = lambda _: None
+    modules: Files, folder: Files, elsewhere: Callable[[str], FileEntry | None]
 ) -> Files:
     """The modules, and the files of their folder that they import or name, directly or not.
 
@@ -40,7 +40,8 @@ def used_files(
             if top and not paths and (entry := elsewhere(f"{top}.py")):
                 found[PurePosixPath(f"{top}.py")] = entry
         for path in named:
-            matches = [p for p in by_name.get(path.name, ()) if p.match(_literal(path))]
+            depth = len(path.parts)
+            matches = [p for p in by_name.get(path.name, ()) if p.parts[-depth:] == path.parts]
             found |= {match: folder[match] for match in matches}
             if path.suffix and not matches and (entry := elsewhere(path.name)):
                 found[path] = entry
@@ -52,10 +53,6 @@ def used_files(
             used[path] = found[path]
             queue += [path] if path.suffix == ".py" else []
     return used
-
-
-def _literal(path: PurePosixPath) -> str:
-    return re.sub(r"([*?[])", r"[\1]", str(path))
 
 
 def _imported(

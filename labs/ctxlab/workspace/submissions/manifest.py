@@ -3,6 +3,9 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import PurePosixPath
+from typing import Annotated
+
+import msgspec
 
 from ctxlab.workspace.common.files import Files, Unreadable
 
@@ -14,7 +17,7 @@ MANIFEST = "ctxlab-submission.json"
 class Manifest:
     unit: str
     edition: int = 1
-    python: str = ""
+    python: Annotated[str, msgspec.Meta(max_length=20)] = ""
     passed: list[str] = field(default_factory=list)
     """The exercises that passed the public cases on the student's computer."""
 
@@ -30,12 +33,7 @@ def manifests_in(files: Files) -> dict[PurePosixPath, Manifest]:
             found = json.loads(files[path].read())
             if found["format"] != FORMAT:
                 raise Unreadable("The submission was made by a newer ctxlab. Upgrade yours.")
-            manifests[path.parent] = Manifest(
-                str(found.get("unit", ""))[:50],
-                int(found.get("edition", 1)),
-                str(found.get("python", ""))[:20],
-                [str(exercise) for exercise in found.get("passed", [])],
-            )
-        except (ValueError, LookupError, TypeError, RecursionError, OverflowError):
+            manifests[path.parent] = msgspec.convert(found, Manifest)
+        except (ValueError, LookupError, TypeError, RecursionError):
             continue
     return manifests

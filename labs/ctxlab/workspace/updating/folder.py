@@ -146,14 +146,15 @@ def _plan_notebook(name: str, theirs: bytes, file: CourseFile, before: Given) ->
 
 def _plan_module(name: str, theirs: bytes, file: CourseFile, before: Given) -> Step:
     step, starter, tasks = Step(file.given), as_text(file.content), file.given.parts
-    content, added = with_missing_exercises(theirs, starter, file.exercises, set(before.parts))
-    # By content, since an exercise may have a new number.
-    changed = [e for e in tasks if tasks[e] not in before.parts.values() and e not in added]
-    if changed and before.parts:
+    content, added = with_missing_exercises(theirs, starter, file.exercises)
+    if before.digest != file.given.digest:
+        # By content, since an exercise may have a new number.
+        changed = [e for e in tasks if tasks[e] not in before.parts.values() and e not in added]
+        which = f" for {', '.join(changed)}" if changed else ""
         beside = name.replace(".py", "_new_starter.py")
         step.writes[beside] = file.content
         step.notes.append(
-            f"{name}: the starter has changed for {', '.join(changed)}. Your code is kept. "
+            f"{name}: the starter has changed{which}. Your code is kept. "
             f"If the lesson or a check surprises you, look at {beside}."
         )
     # Last, so that an interrupted step is planned again from the same module.

@@ -6,47 +6,37 @@ import re
 
 from ctxlab.seam.loader import bound_by
 from ctxlab.workspace.common.assignment import Exercises
-from ctxlab.workspace.common.definitions import as_text, defined_names, methods_of, parse
+from ctxlab.workspace.common.definitions import as_text, methods_of, parse
 
 
 def with_missing_exercises(
-    theirs: bytes, starter: str, exercises: Exercises, known: set[str]
+    theirs: bytes, starter: str, exercises: Exercises
 ) -> tuple[bytes, list[str]]:
-    """The module, and the exercises that were added. `known` are those that they had before.
+    """The module, and the exercises that were added.
 
     A method comes with its class. It cannot be added to a class that the student has.
     """
-    source = as_text(theirs)
-    bound = _bound_names(source)
-    # They may have moved an exercise to a helper, and a stub would then hide their work.
-    hidden = known if re.search(r"\bimport +\*", source) else set()
+    tree = parse(as_text(theirs))
+    # Where it is not certain what they have defined, a stub could hide their work.
+    if tree is None or "*" in (bound := _bound_names(tree)):
+        return theirs, []
     statements = ast.parse(starter).body
     homes = {method.name: bound_by(s) for s in statements for method in methods_of(s)}
     homes |= {name: {name} for statement in statements for name in bound_by(statement)}
-    needs = {
-        exercise: {top for name in names for top in homes[name]} - bound
-        for exercise, names in exercises.items()
-    }
-    missing = [exercise for exercise in exercises if needs[exercise] and exercise not in hidden]
-    # A file with NUL bytes is UTF-16, and cannot be added to.
-    if not missing or b"\0" in theirs:
+    needs = {e: {top for name in names for top in homes[name]} for e, names in exercises.items()}
+    if not (missing := [exercise for exercise in exercises if needs[exercise] - bound]):
         return theirs, []
-    wanted = {name for exercise in missing for name in needs[exercise]}
+    wanted = {name for exercise in missing for name in needs[exercise]} - bound
     addition = f"\n\n{_definitions(starter, wanted, bound)}\n"
     addition = addition if theirs.endswith(b"\n") else f"\n{addition}"
     newline = "\r\n" if b"\r\n" in theirs else "\n"
     return theirs + addition.replace("\n", newline).encode(), missing
 
 
-def _bound_names(source: str) -> set[str]:
-    """Where the module does not compile, any name that looks defined counts."""
-    if tree := parse(source):
-        nested = (s for s in ast.walk(tree) if isinstance(s, ast.If | ast.Try) and not s.col_offset)
-        inner = [s for block in nested for s in ast.walk(block) if isinstance(s, ast.stmt)]
-        return {name for statement in (*tree.body, *inner) for name in bound_by(statement)}
-    assigned = re.findall(r"(?m)^(\w+) *[:=]", source)
-    imported = re.findall(r"\w+", " ".join(re.findall(r"(?m)^(?:from \S+ +)?import .*", source)))
-    return defined_names(source) | {*assigned, *imported}
+def _bound_names(tree: ast.Module) -> set[str]:
+    blocks = (statement for statement in tree.body if isinstance(statement, ast.If | ast.Try))
+    inner = [s for block in blocks for s in ast.walk(block) if isinstance(s, ast.stmt)]
+    return {name for statement in (*tree.body, *inner) for name in bound_by(statement)}
 
 
 def _definitions(starter: str, wanted: set[str], bound: set[str]) -> str:

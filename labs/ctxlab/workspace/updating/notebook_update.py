@@ -10,6 +10,7 @@ from ctxlab.workspace.common.cells import (
     grade_id,
     is_answer,
     source_of,
+    text_cell,
     text_digest,
 )
 from ctxlab.workspace.common.editions import is_released_cell
@@ -60,19 +61,15 @@ def carry_over(
             below[place].append(_kept_copy(cell))
             copies += 1
     merged = [cell for place, kept in enumerate(cells) for cell in (kept, *below[place])]
-    merged += [_text_cell(_LEFT_OVER), *left_over] if left_over else []
+    merged += [text_cell(_LEFT_OVER), *left_over] if left_over else []
     return _with_unique_ids(merged), copies + len(left_over)
-
-
-def _text_cell(source: str) -> Cell:
-    return {"cell_type": "markdown", "metadata": {}, "source": source}
 
 
 def _kept_copy(cell: Cell) -> Cell:
     """As text, since the old lesson's code could fail, or undo the new cell's, in Run All."""
     text = source_of(cell)
     text = f"~~~~python\n{text}\n~~~~" if cell.get("cell_type") == "code" else text
-    copy = _text_cell(f"*{KEPT}:*\n\n{text}")
+    copy = text_cell(f"*{KEPT}:*\n\n{text}")
     return copy | {"attachments": images} if (images := attachments_of(cell)) else copy
 
 

@@ -1,12 +1,13 @@
 """What `ctxlab start` last put into a working folder, so that it can tell what is the student's."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+
+import msgspec
 
 from ctxlab.core.language import Language
 from ctxlab.errors import UserError
-from ctxlab.workspace.common.cells import text_digest
 from ctxlab.workspace.common.files import write_whole
 
 FORMAT = 2
@@ -32,29 +33,16 @@ class FolderRecord:
         write_whole(folder / RECORD, json.dumps({"format": FORMAT} | asdict(self)))
 
 
-def _parse(content: bytes) -> FolderRecord:
-    stored = json.loads(content)
-    if stored["format"] > FORMAT:
-        raise UserError("This folder was made by a newer ctxlab. Upgrade yours.")
-    files = {name: Given(**given) for name, given in stored["files"].items()}
-    return FolderRecord(files, stored["solutions"], stored.get("language", "en"))
-
-
-_FIRST_EDITION = Path(__file__).with_name("first_edition.json")
-
-
 def load_record(folder: Path) -> FolderRecord:
     try:
-        return _parse((folder / RECORD).read_bytes())
+        return _parse(folder / RECORD)
     # Without a record no edit is lost: a file that matches nothing counts as the student's.
     except (FileNotFoundError, ValueError, LookupError, TypeError):
-        files = _parse(_FIRST_EDITION.read_bytes()).files
-    solved = json.loads(_FIRST_EDITION.read_bytes())["solved"]
-    present = {
-        name: text_digest(path.read_bytes()) for name in solved if (path := folder / name).is_file()
-    }
-    if 2 * len(present.items() & solved.items()) <= len(solved):
-        return FolderRecord(files)
-    return FolderRecord(
-        files | {name: replace(files[name], digest=solved[name]) for name in solved}, True
-    )
+        return _parse(Path(__file__).with_name("first_edition.json"))
+
+
+def _parse(path: Path) -> FolderRecord:
+    stored = json.loads(path.read_bytes())
+    if stored["format"] > FORMAT:
+        raise UserError("This folder was made by a newer ctxlab. Upgrade yours.")
+    return msgspec.convert(stored, FolderRecord)
