@@ -37,16 +37,13 @@ def strip_solutions(source: str) -> str:
     return stamped("\n".join(kept).rstrip() + "\n")
 
 
-def main(stems: list[str]) -> None:
-    """Write the starters of these modules, or of all. A solution gets the edition's stamp too."""
+def main() -> None:
+    """A solution gets the edition's stamp too."""
     for solution in sorted(SOLUTIONS.glob("*.py")):
-        if not stems or solution.stem in stems:
-            source = solution.read_text(encoding="utf-8")
-            write_whole(STARTER / solution.name, strip_solutions(source))
-            write_whole(solution, stamped(source))
+        source = solution.read_text(encoding="utf-8")
+        write_whole(STARTER / solution.name, strip_solutions(source))
+        write_whole(solution, stamped(source))
 
 
 if __name__ == "__main__":
-    import sys
-
-    main(sys.argv[1:])
+    main()

@@ -12,17 +12,11 @@ from ctxlab.core.course import CONTENT, COURSE, STARTER, units
 from ctxlab.core.language import CATALOGUE, GUIDE
 from ctxlab.errors import UserError
 from ctxlab.workspace.common.cells import PLACEHOLDER, is_answer, source_of, without_outputs
+from ctxlab.workspace.common.files import folder_entries, write_whole
 
 
 def package_files(package: Path, under: str) -> dict[str, bytes]:
-    return {
-        f"{under}/{path.relative_to(package).as_posix()}": path.read_bytes()
-        for path in sorted(package.rglob("*"))
-        if path.is_file()
-        and not any(
-            part.startswith((".", "__pycache__")) for part in path.relative_to(package).parts
-        )
-    }
+    return {f"{under}/{entry.path}": entry.read() for entry in folder_entries(package)}
 
 
 def student_files() -> dict[str, bytes]:
@@ -99,6 +93,5 @@ def make_handout(out: Path, class_folder: Path | None = None) -> int:
         raise UserError(f"{out} is not empty. Choose a new folder.")
     files = student_files() | (_class_versions(Classroom(class_folder)) if class_folder else {})
     for name, content in files.items():
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (out / name).write_bytes(content)
+        write_whole(out / name, content)
     return len(files)

@@ -52,6 +52,7 @@ def read_names(filenames: list[str]) -> dict[str, tuple[Reading, bool]]:
         if usual is not None:
             # Canvas numbers attachments in order, so those of one assignment are close together.
             return min(found, key=lambda r: abs(log(1 + int(r.attachment)) - usual)), False
-        return found[len(found[0].user) < 3], True
+        # A number this short is more likely the end of a name, as in "group_1".
+        return found[1] if len(found[0].user) < 3 else found[0], True
 
     return {name: best(found) for name, found in readings.items()}

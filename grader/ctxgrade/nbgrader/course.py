@@ -2,7 +2,6 @@
 
 import logging
 import re
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,9 @@ from ctxgrade.classroom.folder import Classroom
 from ctxgrade.classroom.master import Master, is_course_notebook
 from ctxgrade.classroom.sender import Sender
 from ctxgrade.classroom.sources import Origin, origin_of
+from ctxgrade.classroom.submitted import files_digest
 from ctxlab.core.course import EDITION
 from ctxlab.errors import UserError
-from ctxlab.workspace.common.files import folder_entries
 
 
 class Course:
@@ -89,10 +88,7 @@ class Course:
         return origin_of(known[assignment].read_bytes(), known[assignment].name)
 
     def source_digest(self, assignment: str) -> str:
-        digest = sha256()
-        for entry in folder_entries(self.folder("source", ".", assignment)):
-            digest.update(bytes(entry.path) + sha256(entry.read()).digest())
-        return digest.hexdigest()
+        return files_digest(self.folder("source", ".", assignment))
 
     def has_submissions(self, assignment: str) -> bool:
         """Whether work has come in since the assignment was generated."""

@@ -91,8 +91,9 @@ class Grades:
         ]
         waiting = {name for name, grade in grades.items() if is_waiting(grade)}
         if review and review.withholds_mark(waiting):
-            cells = ", ".join(self.master.label(n) for n in review.in_doubt or () if n in waiting)
-            return review.status, review.notes + notes + [f"To decide: {cells}."] * bool(cells)
+            if cells := [self.master.label(n) for n in review.in_doubt or () if n in waiting]:
+                notes.append(f"To decide: {', '.join(cells)}.")
+            return review.status, review.notes + notes
         return "review" if notes else "graded", notes
 
     def record(self, sender: Sender, outcome: Outcome) -> Standing:

@@ -31,23 +31,14 @@ class Marked:
 
 
 @dataclass
-class _Result:
-    verdict: Verdict
-    score: float
-    """The instructor's, where they have given one."""
-    is_untouched: bool
-
-
-@dataclass
 class _Exercise:
     name: str
-    passed: int
-    credited: int
+    points: float
+    passed: int = 0
+    credited: int = 0
     """Failed the check, and got points from the instructor."""
-    failed: int
-    not_attempted: int
-    mistake: str
-    made_by: int
+    not_attempted: int = 0
+    mistakes: Counter[str] = field(default_factory=Counter)
 
 
 def _not_attempted(marked: Marked, outcome: Outcome) -> set[str]:
@@ -67,44 +58,31 @@ def _mistake(verdict: Verdict) -> str:
     return without_blanks(verdict.mistake) or f"Not met: {criterion}"
 
 
-def _exercise(results: list[_Result]) -> _Exercise:
-    failures = [result for result in results if not result.verdict.passed]
-    without_credit = [result for result in failures if not result.score]
-    mistakes = Counter(
-        _mistake(result.verdict)
-        for result in without_credit
-        if result.verdict.mistake != NOT_WRITTEN and not result.is_untouched
-    )
-    first, failed = results[0].verdict, mistakes.total()
-    return _Exercise(
-        f"{first.exercise} {first.title}{'' if first.points else ' (optional)'}",
-        len(results) - len(failures),
-        len(failures) - len(without_credit),
-        failed,
-        len(without_credit) - failed,
-        *(mistakes.most_common(1) or [("", 0)])[0],
-    )
-
-
 def _section(marked: Marked) -> dict[str, Any]:
-    by_check: dict[str, list[_Result]] = {}
+    exercises: dict[str, _Exercise] = {}
     scores = dict.fromkeys(marked.outcomes, 0.0)
     for student, outcome in marked.outcomes.items():
         has_failed = not all(verdict.passed for verdict in outcome.verdicts.values())
         skipped = _not_attempted(marked, outcome) if has_failed else set()
         for check, verdict in outcome.verdicts.items():
+            name = f"{verdict.exercise} {verdict.title}"
+            exercise = exercises.setdefault(check, _Exercise(name, verdict.points))
             given = marked.marks[student][check].score
-            score = verdict.score if given is None else given
-            result = _Result(verdict, score, verdict.exercise in skipped)
-            by_check.setdefault(check, []).append(result)
-            scores[student] += score
+            scores[student] += verdict.score if given is None else given
+            if verdict.passed:
+                exercise.passed += 1
+            elif given:
+                exercise.credited += 1
+            elif verdict.mistake == NOT_WRITTEN or verdict.exercise in skipped:
+                exercise.not_attempted += 1
+            else:
+                exercise.mistakes[_mistake(verdict)] += 1
     return {
         "name": marked.name,
         "count": len(scores),
         "median": median(scores.values()),
-        "points": sum(results[0].verdict.points for results in by_check.values()),
         "unconfined": sum(not outcome.confined for outcome in marked.outcomes.values()),
-        "exercises": [_exercise(results) for results in by_check.values()],
+        "exercises": list(exercises.values()),
     }
 
 
