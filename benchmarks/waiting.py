@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 from ctxlab.checks import Setting, run_cell
@@ -52,12 +53,9 @@ COMMANDS = (
 
 
 def median_seconds(action, *args, **kwargs):
-    def once():
-        start = time.perf_counter()
-        action(*args, **kwargs)
-        return time.perf_counter() - start
-
-    return statistics.median(once() for _ in range(3))
+    return statistics.median(
+        timeit.repeat(lambda: action(*args, **kwargs), "gc.enable()", repeat=3, number=1)
+    )
 
 
 def listed(seconds_by_name):

@@ -72,13 +72,11 @@ def _work(
             raise
         keeper.close()
         os.dup2(1, 2)
-        (reader, writer), (low, high) = pipes, sorted(pipes)
-        for first, last in ((3, low), (low + 1, high), (high + 1, confine.MAX_DESCRIPTOR)):
-            if first < last:
-                os.closerange(first, last)
-        for descriptor in pipes:
-            os.set_inheritable(descriptor, False)
-        Worker(module, os.fdopen(reader, "rb"), os.fdopen(writer, "wb")).serve()
+        # They arrived in order, and above 2, so neither is overwritten before it has moved.
+        for place, pipe in enumerate(pipes, 3):
+            os.set_inheritable(os.dup2(pipe, place), False)
+        os.closerange(5, confine.MAX_DESCRIPTOR)
+        Worker(module, os.fdopen(3, "rb"), os.fdopen(4, "wb")).serve()
     finally:
         os._exit(0)
 

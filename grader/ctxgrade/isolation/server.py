@@ -3,10 +3,10 @@
 import gc
 import importlib
 import json
+import multiprocessing
 import os
 import socket
 import sys
-import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +17,8 @@ from ctxlab.core.schemas import speed_up_import
 
 def _preload(modules: list[str]) -> None:
     speed_up_import()
-    for name in modules:
+    # The worker itself imports the first two late.
+    for name in ("tokenize", "traceback", *modules):
         # The worker meets the same error if the student's module really needs this one.
         with suppress(ImportError):
             importlib.import_module(name)
@@ -27,6 +28,12 @@ def _preload(modules: list[str]) -> None:
         words.terms("Load the stemmer.")
 
 
+def _start_keeper(how: Confinement, requests: socket.socket, leash: int) -> None:
+    requests.close()
+    with suppress(ConnectionError):
+        keep(how, socket.socket(fileno=leash))
+
+
 def main() -> None:
     requests = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -34,27 +41,10 @@ def main() -> None:
     _preload(settings["preload"])
     how = Confinement([Path(path) for path in settings["private"]], settings["user"])
     gc.freeze()
-    while True:
-        request, descriptors, _, _ = socket.recv_fds(requests, 1, 1)
-        if not request:
-            break
-        if os.fork() == 0:
-            try:
-                requests.close()
-                keep(how, socket.socket(fileno=descriptors[0]))
-            except ConnectionError:
-                pass
-            except BaseException:
-                traceback.print_exc()
-            os._exit(0)
-        os.close(descriptors[0])
-        with suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-    os._exit(0)
+    forking = multiprocessing.get_context("fork")
+    while leashes := socket.recv_fds(requests, 1, 1)[1]:
+        forking.Process(target=_start_keeper, args=(how, requests, *leashes)).start()
+        os.close(*leashes)
 
 
 if __name__ == "__main__":

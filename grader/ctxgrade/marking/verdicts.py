@@ -76,7 +76,8 @@ def notes_on(verdicts: list[Verdict], manifest: Manifest | None) -> list[Note]:
             exercises[verdict.trouble].append(verdict.exercise)
         if manifest and verdict.failed_in_public and verdict.exercise in manifest.passed:
             ours = f"{sys.version_info.major}.{sys.version_info.minor}"
-            versions = f" They ran Python {manifest.python}, and you {ours}."
             note = "Passed the public cases in `ctxlab submit`, but not here."
-            exercises[note + versions * (ours != manifest.python)].append(verdict.exercise)
+            if manifest.python != ours:
+                note += f" They ran Python {manifest.python}, and you {ours}."
+            exercises[note].append(verdict.exercise)
     return [Note(f"{', '.join(ids)}: {note}", ids) for note, ids in exercises.items()]

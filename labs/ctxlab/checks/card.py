@@ -1,7 +1,7 @@
 """A result as the card that a student reads."""
 
 from ctxlab.checks.result import Failure, Line, Result
-from ctxlab.core.markup import BAD, FAINT, GOOD, WAITING, inline, panel, preformatted, show
+from ctxlab.core.markup import BAD, FAINT, GOOD, WAITING, inline, panel, preformatted
 
 _MARKS = {True: ("✓", GOOD), False: ("✗", BAD), None: ("○", "inherit")}
 
@@ -24,10 +24,6 @@ def card(result: Result, next_steps: bool = True) -> str:
         parts.append(f"<div>Your code printed:</div>{preformatted(result.printed)}")
     colour = GOOD if result.passed else WAITING if result.unwritten else BAD
     return panel(result.heading, "".join(parts), colour)
-
-
-def show_card(result: Result) -> None:
-    show(card(result), result.as_text())
 
 
 def _line(line: Line) -> str:

@@ -5,6 +5,7 @@ import builtins
 import re
 import reprlib
 from functools import partial
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
@@ -46,11 +47,9 @@ class _Brief(reprlib.Repr):
         """Keys stay in the order that the student knows; the default sorts them."""
         if "input_schema" in value and not self._schemas:
             return f"<tool {value.get('name')}>"
-        pairs = list(value.items())
-        shown = [
-            f"{k!r}: {self.repr1(v, level - 1)}" for k, v in pairs[: self.maxdict] if level > 0
-        ]
-        return "{" + ", ".join(shown + ["..."] * (len(pairs) > len(shown))) + "}"
+        first = islice(value.items(), self.maxdict if level > 0 else 0)
+        shown = [f"{key!r}: {self.repr1(item, level - 1)}" for key, item in first]
+        return "{" + ", ".join(shown if len(shown) == len(value) else [*shown, "..."]) + "}"
 
     repr_AttributeDict = repr_dict
 

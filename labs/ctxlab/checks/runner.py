@@ -13,10 +13,12 @@ from shutil import rmtree
 from tempfile import mkdtemp
 
 from ctxlab.checks.asserts import compile_asserts
+from ctxlab.checks.card import card
 from ctxlab.checks.diagnosis import diagnose
 from ctxlab.checks.exercise import Case, Criterion, Exercise, Pools, find_exercise
 from ctxlab.checks.result import Failure, Kind, Line, Result, without_blanks
 from ctxlab.core.course import GradedCell, Unit, code_folder, find_unit
+from ctxlab.core.markup import show
 from ctxlab.errors import UserError
 from ctxlab.seam.process import Launcher, LocalProcess
 from ctxlab.seam.session import TIME_LIMIT, Fingerprint, Lab, Session, fingerprint
@@ -61,14 +63,8 @@ class Attempt:
         self.path = (how.code or code_folder(exercise.stem)) / f"{exercise.stem}.py"
         self._scratch = Path(mkdtemp(prefix="ctxlab-")).resolve()
         weakref.finalize(self, rmtree, self._scratch, ignore_errors=True)
-        self._new_session = partial(
-            Session,
-            self.path,
-            self._scratch / "work",
-            how.launch,
-            how.time_limit,
-            follows_edits=False,
-        )
+        given = self.path, self._scratch / "work", how.launch, how.time_limit
+        self._new_session = partial(Session, *given, follows_edits=False)
         self._others: list[Session] = []
         self.session = self._new_session()
         self.result = Result(exercise.id, exercise.title, [])
@@ -173,9 +169,7 @@ def _show(attempt: Attempt) -> None:
     ipython = sys.modules.get("IPython")
     in_notebook = ipython is not None and hasattr(ipython.get_ipython(), "kernel")
     if in_notebook:
-        from ctxlab.checks.card import show_card
-
-        show_card(result)
+        show(card(result), result.as_text())
     else:
         print(result.as_text())
     # In JupyterLab an exception would stop Run All; nbgrader knows failure by nothing else.

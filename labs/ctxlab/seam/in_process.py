@@ -1,7 +1,6 @@
 """A worker in this process and this thread, where a debugger can reach the student's code."""
 
 import os
-import sys
 from collections import deque
 from collections.abc import Callable
 from contextlib import chdir
@@ -37,8 +36,6 @@ class InProcess:
         self.reader: Any = _Pipe()
         self.writer: Any = _Pipe()
         self._module, self._folder, self._run = module, folder, run
-        if str(module.parent) not in sys.path:
-            sys.path.append(str(module.parent))
 
     def connect(self, serve: Callable[[], None], last_call: Callable[[], Any]) -> None:
         """`serve` answers one of the worker's callbacks. `run` is told the `last_call`."""

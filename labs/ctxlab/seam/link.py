@@ -126,7 +126,7 @@ class Link:
             call.returned.append(value)
         return value
 
-    def ask(self, request: dict[str, Any], seconds: float | None = None) -> Any:
+    def ask(self, request: dict[str, Any]) -> Any:
         if not self.close.alive:
             raise Stopped(
                 "Your module has been restarted since this object was made. Make it again."
@@ -134,7 +134,7 @@ class Link:
         watchdog = self.watchdog
         outer = watchdog.call, watchdog.callback
         if watchdog.call is None:
-            watchdog.seconds_left, watchdog.call = seconds or self._time_limit, request
+            watchdog.seconds_left, watchdog.call = self._time_limit, request
         # A callback that calls the student again puts them back on the clock.
         watchdog.callback = None
         try:

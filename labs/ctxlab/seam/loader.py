@@ -36,7 +36,7 @@ def compile_module(path: Path, content: bytes) -> bytes:
             is_plain_def = isinstance(node, ast.FunctionDef) and not node.decorator_list
             kind = "plain def" if is_plain_def else type(node).__name__
             statements.append((node.lineno, kind, parts))
-    return marshal.dumps((statements, [(fault.problem, fault.names) for fault in faults]))
+    return marshal.dumps((statements, [*map(tuple, faults)]))
 
 
 def _apart(node: ast.stmt) -> list[ast.stmt]:
@@ -49,7 +49,7 @@ def _apart(node: ast.stmt) -> list[ast.stmt]:
 
 
 def run_module(
-    path: Path, compiled: bytes, should_run: Callable[[int, bool], bool] | None
+    path: Path, compiled: bytes, should_run: Callable[[int, bool], bool]
 ) -> tuple[ModuleType, list[Fault]]:
     """Run the statements, leaving out any that `should_run(line, is_import)` refuses."""
     module = sys.modules[path.stem] = ModuleType(path.stem)
@@ -58,7 +58,7 @@ def run_module(
     faults = [Fault(*error) for error in syntax_errors]
     for line, kind, parts in statements:
         # Asking costs a round trip, and a plain `def` runs none of its body.
-        if should_run and kind != "plain def" and not should_run(line, kind.startswith("Import")):
+        if kind != "plain def" and not should_run(line, kind.startswith("Import")):
             continue
         for names, code in parts:
             try:

@@ -42,7 +42,6 @@ class _Version:
     """By a worker that has run none of the student's code. This process only passes it on."""
     skipped: dict[int, str] = field(default_factory=dict)
     """Top-level lines that hung or crashed."""
-    loads_whole: bool = False
 
 
 @lru_cache(maxsize=16)
@@ -126,7 +125,7 @@ class Session:
         return self._module
 
     def _load(self, version: _Version) -> Remote | None:
-        """The module, or None if its process was stopped and another try may get further."""
+        """The module, or None if one more line has had to be skipped."""
         if not (self._link and self._link.close.alive):
             self.folder.mkdir(parents=True, exist_ok=True)
             self._link = Link(self._launch(self.path, self.folder), self._time_limit, self.trace)
@@ -140,24 +139,14 @@ class Session:
                 link.watchdog.seconds_left = _IMPORT_TIME_LIMIT if is_import else self._time_limit
             return line not in skipped
 
-        request = {
-            "op": "load",
-            "compiled": version.compiled,
-            # It costs a round trip for each statement.
-            "should_run": None if version.loads_whole else should_run,
-            "note_entries": bool(self.trace.on_entered),
-        }
+        request = {"op": "load", "compiled": version.compiled, "should_run": should_run}
         try:
-            module, faults = link.ask(request, _IMPORT_TIME_LIMIT)
+            module, faults = link.ask(request | {"note_entries": bool(self.trace.on_entered)})
         except Stopped as stop:
-            if version.loads_whole:
-                version.loads_whole = False
-            elif reached and reached not in skipped:
-                skipped[reached] = f"{self.path.name}, line {reached}: {stop}"
-            else:
+            if not reached or reached in skipped:
                 raise
+            skipped[reached] = f"{self.path.name}, line {reached}: {stop}"
             return None
-        version.loads_whole = not skipped
         self.faults = {}
         for fault, names in faults:
             self.faults.setdefault(str(fault), []).extend(names)

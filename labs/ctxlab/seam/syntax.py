@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from dataclasses import dataclass
+from typing import NamedTuple
 
 MAX_SYNTAX_ERRORS = 20
 RAISE = "__did_not_load__"
@@ -13,8 +13,7 @@ _DEFINITION = re.compile(r"([ \t]*)(?:@|(?:async +)?(def|class) +(\w+))")
 _ASSIGNED = re.compile(r"(?m)^(\w+) *(?::[^=\n]+)?=(?!=)")
 
 
-@dataclass
-class Fault:
+class Fault(NamedTuple):
     problem: str
     names: list[str]
     """Those that may be missing because of it. If there are none, any name may be."""

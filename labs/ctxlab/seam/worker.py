@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from operator import call
 from pathlib import Path
@@ -58,6 +59,8 @@ class Worker:
     def __init__(
         self, path: Path, reader: IO[bytes], writer: IO[bytes], run: Callable[[Thunk], Any] = call
     ) -> None:
+        if str(path.parent) not in sys.path:
+            sys.path.append(str(path.parent))
         self._run = run
         self._path, self._file_name = path, str(path)
         self._entered: set[str] = set()
@@ -72,12 +75,9 @@ class Worker:
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), self._printed, self._printed
         sys.breakpointhook = lambda *_, **__: None
         sys.dont_write_bytecode = True
-        sys.path.append(str(self._path.parent))
-        try:
+        with suppress(Hangup):
             while True:
                 self.answer_next()
-        except Hangup:
-            return
 
     def answer_next(self) -> None:
         self._answer(self._channel.receive())
@@ -112,10 +112,10 @@ class Worker:
             return {"value": compile_module(self._path, request["source"])}
         if request["op"] == "load":
             self._forget_helpers()
-            module, faults = run_module(self._path, request["compiled"], request["should_run"])
+            loaded = run_module(self._path, request["compiled"], request["should_run"])
             if request["note_entries"]:
                 sys.settrace(self._note_entry)
-            return {"value": [module, [[fault.problem, fault.names] for fault in faults]]}
+            return {"value": loaded}
         if request["op"] == "import":
             return {"value": pkgutil.resolve_name(request["name"])}
         if request["op"] == "describe":
