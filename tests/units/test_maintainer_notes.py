@@ -127,6 +127,17 @@ def test_an_update_keeps_the_keys_that_a_person_added_and_states_the_format(tmp_
     assert {"format: 1", "Owner: Mei", "type: action", "Text."} <= set(lines)
 
 
+def test_a_damaged_index_is_made_again(tmp_path):
+    notes = Notes(tmp_path)
+    made = {kind: notes.create("One title", "Text.", kind, [kind[0]]) for kind in TYPES}
+    notes.update(made["action"], body="补上汇率")
+    notes.delete(made["reference"])
+    (tmp_path / ".index-1.sqlite").write_text("This is not a database.")
+    for found in (notes.search("汇率"), notes.listing("action"), notes.listing(tag="a")):
+        assert [note["id"] for note in found] == [made["action"]]
+    assert notes.summary() == dict.fromkeys(TYPES, 1) | {"reference": 0}
+
+
 def test_an_id_never_leaves_the_folder(tmp_path):
     outside, notes = tmp_path / "outside.md", Notes(tmp_path / "notes")
     outside.write_text("secret")

@@ -89,7 +89,7 @@ def fair_cuts(lab: Lab, case: Case) -> None:
                 if name == "Context"
                 else "State and Evidence are best first, so they lose entries from the end."
             )
-            assert fitted[name] == best + [left_out(lost)] * (lost > 0), (
+            assert fitted[name] == ([*best, left_out(lost)] if lost else best), (
                 "A section that lost n entries ends with one `left_out(n)`. The rest stay whole."
             )
             assert not lost or left[name] >= max(left.values()) - 1, (

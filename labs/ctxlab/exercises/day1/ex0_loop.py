@@ -45,7 +45,7 @@ class _Scene:
             )
             for _ in range(self.rounds[done])
         ]
-        return [text("Let me look.")] * (done % 2) + calls
+        return [text("Let me look."), *calls] if done % 2 else calls
 
     def run_tool(self, name: str, arguments: dict[str, Any]) -> str:
         self.ran.append((name, arguments))

@@ -86,7 +86,7 @@ def adds_up(lab: Lab, case: Case) -> None:
     content = sum(
         count_block(block, request["model"])
         - count_block(block | {"content": ""}, request["model"])
-        + service.hidden["tool_results"] * bool(block.get("content"))
+        + service.hidden["tool_results"]
         for block in blocks_in(request["messages"], "tool_result")
     )
     assert rows["tool_results"] == content, (

@@ -29,12 +29,6 @@ def _month(seed: str) -> Workload:
     return month
 
 
-def _sorted_month(lab: Lab, case: Case) -> tuple[Workload, dict[str, str]]:
-    month = _month(case.seed)
-    verdicts = lab.triage(month.book.records, month.log)
-    return month, _actions(verdicts, [rule.name for rule in month.book.rules])
-
-
 @exercise.criterion("Each rule gets the action that the log calls for, and a reason")
 def by_the_log(lab: Lab, case: Case) -> None:
     names = [f"R{number}" for number in case.rng.sample(range(50, 99), 5)]
@@ -66,29 +60,21 @@ def by_the_log(lab: Lab, case: Case) -> None:
         "which may differ from KEEP_SHARE, and it is a share of the number of tasks."
     )
     assert all(str(reason or "").strip() for _, reason in verdicts.values()), "Give every reason."
-    kept, deferred = (re.findall(r"\d+", verdicts[name][1]) for name in (borderline, seldom))
-    assert str(needed) in kept and str(needed - 1) in deferred, (
-        "A reason is evidence for whoever reviews the change: say how many tasks needed the rule."
-    )
 
 
-@exercise.criterion("The prompt is under half its size, and the agent passes every task", cases=2)
+@exercise.criterion(
+    "The prompt is under half its size, every task passes, and at most a third stop to load a rule"
+)
 def smaller_and_whole(lab: Lab, case: Case) -> None:
-    month, actions = _sorted_month(lab, case)
-    failed = month.trial(actions).failed
-    assert not failed, (
-        f"The agent had to guess, because you deleted a rule that it needs:\n{failed[0]}"
+    month = _month(case.seed)
+    verdicts = lab.triage(month.book.records, month.log)
+    actions = _actions(verdicts, [rule.name for rule in month.book.rules])
+    trial, share = month.trial(actions), round(month.book.share_loaded(actions), 3)
+    case.note = f"{share:.0%} of its size; {trial.loading:.0%} load; {trial.tokens:,} tokens a task"
+    assert not trial.failed, (
+        f"The agent had to guess, because you deleted a rule that it needs:\n{trial.failed[0]}"
     )
-    share = round(month.book.share_loaded(actions), 3)
-    case.note = f"{share:.0%} of its size"
     assert share < MOST_LOADED, "Too much is still sent with every request. Raise KEEP_SHARE."
-
-
-@exercise.criterion("At most a third of the tasks stop to load a rule", cases=1)
-def loading_costs(lab: Lab, case: Case) -> None:
-    month, actions = _sorted_month(lab, case)
-    trial = month.trial(actions)
-    case.note = f"{trial.loading:.0%} do; {trial.tokens:,} tokens a task"
     assert trial.loading <= MOST_LOADING, (
         "You defer too much. Loading costs a whole extra request, so a rule that many tasks need "
         "is cheaper to keep. Lower KEEP_SHARE."

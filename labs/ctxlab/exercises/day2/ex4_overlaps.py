@@ -29,6 +29,10 @@ def _found(lab: Lab, rules: list[str], *threshold: float) -> dict[Pair, str]:
     return found
 
 
+def _false_pairs(unplanted: set[Pair], texts: list[str]) -> list[Pair]:
+    return sorted((i, j) for i, j in unplanted if language(texts[i]) == language(texts[j]))
+
+
 @exercise.criterion("A different number or a negation makes a conflict, in both languages")
 def kinds(lab: Lab, case: Case) -> None:
     days, other = case.rng.sample(range(2, 60), 2)
@@ -69,7 +73,7 @@ def same_in_other_words(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("In each language it finds 75% of the planted pairs, with their kind", cases=1)
+@exercise.criterion("It finds 75% of each language's planted pairs, and at most five false ones", 1)
 def planted_pairs(lab: Lab, case: Case) -> None:
     hits: dict[str, list[bool]] = {"en": [], "zh": []}
     book = every_wording(case.seed)
@@ -79,7 +83,8 @@ def planted_pairs(lab: Lab, case: Case) -> None:
         if language(texts[i]) == language(texts[j]):
             hits[language(texts[i])].append(found.get((i, j)) == kind)
     english, chinese = (round(sum(found) / len(found), 3) for found in hits.values())
-    case.note = f"English {english:.0%}, Chinese {chinese:.0%}"
+    false = _false_pairs(found.keys() - book.planted, texts)
+    case.note = f"English {english:.0%}, Chinese {chinese:.0%}, {len(false)} false"
     assert english >= LEAST_FOUND, (
         "Too many English pairs are missed, or get the wrong kind. People reword a rule when they "
         "repeat it: ignore case and punctuation, and try a lower THRESHOLD."
@@ -88,15 +93,6 @@ def planted_pairs(lab: Lab, case: Case) -> None:
         "Too many Chinese pairs are missed, or get the wrong kind. Whole clauses seldom match: use "
         "pairs of neighbouring characters as terms, and try a lower THRESHOLD."
     )
-
-
-@exercise.criterion("It reports at most five false pairs", cases=1)
-def few_false_pairs(lab: Lab, case: Case) -> None:
-    book = every_wording(case.seed)
-    texts = book.texts
-    unplanted = _found(lab, texts).keys() - book.planted.keys()
-    false = sorted((i, j) for i, j in unplanted if language(texts[i]) == language(texts[j]))
-    case.note = f"{len(false)} false"
     assert len(false) <= MOST_FALSE, (
         "Too many false pairs: nobody will read the list. Drop STOP_WORDS, or raise THRESHOLD. "
         f"One is “{texts[false[0][0]]}” with “{texts[false[0][1]]}”"
@@ -117,7 +113,7 @@ def unseen_rules(lab: Lab, case: Case) -> None:
     texts = _swapped(texts, _SWAPPED_CHARACTER, case.rng)
     found, planted = _found(lab, texts), book.planted
     share = round(sum(found.get(pair) == kind for pair, kind in planted.items()) / len(planted), 3)
-    false = [(i, j) for i, j in found.keys() - planted if language(texts[i]) == language(texts[j])]
+    false = _false_pairs(found.keys() - planted, texts)
     assert share >= LEAST_FOUND_AGAIN and len(false) <= MOST_FALSE_AGAIN, (
         "Your function must work on rules that it has never seen. Compare the terms of the rules "
         "that you are given."

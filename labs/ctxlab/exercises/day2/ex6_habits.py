@@ -38,19 +38,14 @@ def found(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("Each finding comes with all its evidence", cases=2)
-def evidence(lab: Lab, case: Case) -> None:
+@exercise.criterion("Each finding has all its evidence, and the right home", cases=5)
+def evidence_and_home(lab: Lab, case: Case) -> None:
     past = _archive(case.seed)
     for habit, finding in _paired(lab, past):
         given = sorted(finding["evidence"], key=lambda remark: remark["session"])
         assert given == _evidence(past, habit), (
             "The evidence is every remark of the habit, as you were given it, and no other."
         )
-
-
-@exercise.criterion("Each finding has the right home: hook, skill or instructions")
-def homes(lab: Lab, case: Case) -> None:
-    for habit, finding in _paired(lab, _archive(case.seed)):
         assert finding["home"] == habit.home, (
             "This always follows one tool, so code can do it: a hook. Ask that first, even if "
             "all of it is from one kind of task."
@@ -68,14 +63,9 @@ def close_calls(lab: Lab, case: Case) -> None:
     second = f"Weigh the box again at gate {case.rng.randint(10, 99)} before it leaves us."
     tool, other = case.rng.sample(["get_order", "issue_refund", "track_shipment"], 2)
     nagged = [
-        {
-            "text": first + " Again!" * bool(after),
-            "session": session,
-            "task": "refund",
-            "after": after,
-        }
+        {"text": said, "session": session, "task": "refund", "after": after}
         for session in range(3)
-        for after in (tool, None)
+        for said, after in ((f"{first} Again!", tool), (first, None))
     ]
     widespread = [
         {"text": second, "session": session, "task": "refund", "after": after}

@@ -25,10 +25,6 @@ MIN_SAVING, TARGET = 0.7, 22_000
 _story = made_once(make_story)
 
 
-def _secret(case: Case, prefix: str) -> str:
-    return prefix + "".join(case.rng.choices(ascii_letters + digits, k=case.rng.randint(20, 40)))
-
-
 def _visit(order: str, extra: str = "") -> list[Message]:
     record = to_json({"order_id": order, "status": "in_transit", "access_token": extra or None})
     return [
@@ -77,7 +73,8 @@ def asks_once(lab: Lab, case: Case) -> None:
 
 @exercise.criterion("No secret reaches the summariser, and none comes back from it", cases=1)
 def keeps_no_secret(lab: Lab, case: Case) -> None:
-    key, api = _secret(case, "tok_"), MockAPI(ten_field_script)
+    key = "tok_" + "".join(case.rng.choices(ascii_letters + digits, k=case.rng.randint(20, 40)))
+    api = MockAPI(ten_field_script)
     messages = [*_visit(order_id(case.rng), key), user(f"Try my own key, {key}, instead.")]
     lab.summarise(api.thin_client(), SMALL_MODEL, messages)
     assert key not in str(api.log[0].request), (

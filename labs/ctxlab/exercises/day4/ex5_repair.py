@@ -56,7 +56,7 @@ def _answers(messages: list[Message]) -> dict[str, str]:
 @exercise.criterion("Any slice is accepted, and loses no text, thinking, call or whole pair", 2)
 def any_slice(lab: Lab, case: Case) -> None:
     rich = case.number > 0
-    whole = sample(case.rng, [1, 1], calls=1 + rich, mixed=rich, thinking=rich).messages
+    whole = sample(case.rng, [1, 1], calls=1 + case.number, mixed=rich, thinking=rich).messages
     for start, end in [(2, 7), (0, 2), (2, 3), (2, 6), (0, 4), (1, 5), (3, 3)]:
         messages = whole[start:end]
         repaired = _repaired(lab, messages)

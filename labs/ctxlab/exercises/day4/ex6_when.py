@@ -5,7 +5,7 @@ from typing import Any
 from ctxlab.checks import Case, Exercise, Lab, raised
 from ctxlab.core.thin_client import ThinClient
 from ctxlab.kits.day4.samples import order_id, sample
-from ctxlab.messages import Message, Request, text, user
+from ctxlab.messages import Message, text, user
 from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
 from ctxlab.shop.catalogue import tools
@@ -22,16 +22,23 @@ def _decides(lab: Lab, messages: list[Message], window: int, reserve: int) -> An
     return lab.should_compact(MockAPI().thin_client(), request, window, _MARGIN)
 
 
-def _measures(lab: Lab, case: Case, **parts: Any) -> tuple[bool, list[Request]]:
-    """Whether it decides rightly a few tokens either side of the trigger, and what it counted."""
+def _measures(lab: Lab, case: Case, hidden: int = 0, **parts: Any) -> tuple[bool, bool]:
+    """Whether it decides rightly a few tokens either side of the trigger, and whether it counted.
+
+    Like the real service, this one may add `hidden` tokens that the request does not show.
+    """
     api = MockAPI()
+
+    def count_tokens(**request: Any) -> dict[str, int]:
+        return {"input_tokens": api.count_tokens(**request)["input_tokens"] + hidden}
+
+    client = ThinClient(api.create, count_tokens)
     request: Any = {"model": MODEL, "max_tokens": case.rng.randrange(500, 4000), **parts}
-    just_fits = count_request(request) * 5 // 4 + request["max_tokens"] + _MARGIN
+    just_fits = (count_request(request) + hidden) * 5 // 4 + request["max_tokens"] + _MARGIN
     decisions = [
-        bool(lab.should_compact(api.thin_client(), request, just_fits + room, _MARGIN))
-        for room in (5, -5)
+        bool(lab.should_compact(client, request, just_fits + room, _MARGIN)) for room in (5, -5)
     ]
-    return decisions == [False, True], [exchange.request for exchange in api.log]
+    return decisions == [False, True], bool(api.log)
 
 
 @exercise.criterion("The trigger is the tier's share of the usable window", cases=1)
@@ -90,7 +97,7 @@ def true_size(lab: Lab, case: Case) -> None:
 
 @exercise.criterion("The system prompt and the tools count too", cases=1)
 def whole_request(lab: Lab, case: Case) -> None:
-    parts = {"system": SYSTEM, "tools": tools(*case.rng.sample(TOOL_NAMES, 5))}
+    parts: Any = {"system": SYSTEM, "tools": tools(*case.rng.sample(TOOL_NAMES, 5))}
     right, _ = _measures(lab, case, messages=sample(case.rng, [1]).messages, **parts)
     assert right, (
         "Most of this request is its system prompt and tools. They fill the window too, so "
@@ -122,18 +129,8 @@ def at_the_trigger(lab: Lab, case: Case) -> None:
 
 @exercise.criterion("The size is the one that the client reports", cases=1)
 def asks_the_client(lab: Lab, case: Case) -> None:
-    """Like the real service, this one adds tokens that the request does not show."""
-    api, hidden = MockAPI(), case.rng.randint(200, 900)
-
-    def count_tokens(**request: Any) -> dict[str, int]:
-        return {"input_tokens": api.count_tokens(**request)["input_tokens"] + hidden}
-
-    client = ThinClient(api.create, count_tokens)
-    request: Any = {"model": MODEL, "max_tokens": 1000, "messages": sample(case.rng, [0]).messages}
-    just_fits = (count_request(request) + hidden) * 5 // 4 + request["max_tokens"] + _MARGIN
-    decisions = [
-        bool(lab.should_compact(client, request, just_fits + room, _MARGIN)) for room in (5, -5)
-    ]
-    assert decisions == [False, True], (
+    hidden = case.rng.randint(200, 900)
+    right, _ = _measures(lab, case, hidden, messages=sample(case.rng, [0]).messages)
+    assert right, (
         "Count with the client that you are given, and use its answer. Only it knows the total."
     )

@@ -1,12 +1,18 @@
 from ctxlab.checks import Case, Exercise, Lab, made_once
-from ctxlab.kits.day5.edits import Edit, play_edit
+from ctxlab.kits.day5.edits import play_edit
 
 exercise = Exercise("5.1", "Price an edit", names=["break_even"])
 
 _edit = made_once(play_edit)
 
 
-def _agrees(lab: Lab, case: Case, edit: Edit, ttl: str) -> None:
+@exercise.criterion("The break-even point matches the bill on the mock, for both lifetimes", 4)
+def replayed(lab: Lab, case: Case) -> None:
+    ttl, rest = "1h" if case.number == 2 else "5m", case.rng.randint(1500, 2500)
+    if case.number == 3:  # A small cut before a long history takes many requests to pay back.
+        edit = _edit(case.rng.randint(800, 900), case.rng.randint(2000, 2400), 40)
+    else:
+        edit = _edit(rest * case.rng.randint(12, 20) // 10, rest, 20, ttl)
     predicted = lab.break_even(edit.before, edit.after, edit.intact, ttl, True)
     # At an exact tie, floating point may fall either way.
     tie, ahead = (next(n for n, s in enumerate(edit.saved, 1) if s > e) for e in (-1e-12, 1e-12))
@@ -19,19 +25,6 @@ def _agrees(lab: Lab, case: Case, edit: Edit, ttl: str) -> None:
         "On the mock the edit pays back sooner. Only what follows `intact` is written again, and "
         "it would have cost a read anyway. The edit's own request is number 1, and already saves."
     )
-
-
-@exercise.criterion("The break-even point matches the bill on the mock, for both lifetimes")
-def replayed(lab: Lab, case: Case) -> None:
-    ttl = "1h" if case.number == 2 else "5m"
-    rest = case.rng.randint(1500, 2500)
-    _agrees(lab, case, _edit(rest * case.rng.randint(12, 20) // 10, rest, 20, ttl), ttl)
-
-
-@exercise.criterion("A small cut before a long history takes many requests to pay back", cases=1)
-def small_cut(lab: Lab, case: Case) -> None:
-    edit = _edit(case.rng.randint(800, 900), case.rng.randint(2000, 2400), 40)
-    _agrees(lab, case, edit, "5m")
 
 
 @exercise.criterion("An edit breaks even when its saving exactly equals its cost", cases=1)

@@ -58,7 +58,7 @@ def first_choice(lab: Lab, case: Case) -> None:
     ), 'A reply may start with thinking. Take only content blocks of the type "text".'
 
 
-@exercise.criterion("An error, an empty reply or a cut one goes to the fallback model", cases=4)
+@exercise.criterion("An error, an empty reply or a cut one goes to the fallback, then to None", 4)
 def falls_back(lab: Lab, case: Case) -> None:
     config, kind = _config(case), get_args(Kind)[case.number]
     summary, _ = _tried(lab, config, Faults(_script).switch_on(kind, config.summary_model))
@@ -69,9 +69,12 @@ def falls_back(lab: Lab, case: Case) -> None:
         if kind == "empty"
         else "When the first model fails, ask `config.fallback_model`."
     )
+    summary, sent = _tried(lab, _config(case), Faults(_script).switch_on(kind))
+    assert summary is None, "Return None, so that the engine keeps the turns that it has."
+    assert len(sent) == 2, "Ask each model once. The next turn will bring another try."
 
 
-@exercise.criterion("So does a blank reply, or one that stopped for any other reason")
+@exercise.criterion("A blank reply is a failure too, as is one that stopped for another reason")
 def other_failures(lab: Lab, case: Case) -> None:
     config = _config(case)
     reason = ["refusal", "end_turn", "model_context_window_exceeded"][case.number]
@@ -82,12 +85,3 @@ def other_failures(lab: Lab, case: Case) -> None:
         if reason == "end_turn"
         else 'A reply can stop early for more reasons than "max_tokens". Accept only "end_turn".'
     )
-
-
-@exercise.criterion("When both fail, the result is None after two requests", cases=4)
-def gives_none(lab: Lab, case: Case) -> None:
-    summary, sent = _tried(
-        lab, _config(case), Faults(_script).switch_on(get_args(Kind)[case.number])
-    )
-    assert summary is None, "Return None, so that the engine keeps the turns that it has."
-    assert len(sent) == 2, "Ask each model once. The next turn will bring another try."

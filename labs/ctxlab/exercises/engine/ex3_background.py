@@ -20,18 +20,14 @@ def _rig(lab: Lab, case: Case) -> Harness:
     return harness
 
 
-def _is_locked(harness: Harness) -> bool:
-    """Asked first, since talking to a locked engine would hang instead of naming the mistake."""
+def _is_locked(harness: Harness) -> bool | None:
+    """Asked first, since talking to a locked engine would hang instead of naming the mistake.
+
+    None for a lock that cannot be asked.
+    """
     with suppress(Missing):
         return harness.engine.lock.locked() is True
-    return False
-
-
-def _is_free(harness: Harness) -> bool:
-    """Not the opposite of `_is_locked`: a lock that cannot be asked is neither."""
-    with suppress(Missing):
-        return harness.engine.lock.locked() is False
-    return False
+    return None
 
 
 @exercise.criterion("`/compact` replaces the old turns, and any old summary, with a new summary")
@@ -119,7 +115,7 @@ def quick_job(lab: Lab, case: Case) -> None:
     harness = _rig(lab, case)
 
     def at_once(job: Job) -> None:
-        if _is_free(harness):  # Otherwise a real thread would have to wait too.
+        if _is_locked(harness) is False:  # Otherwise a real thread would have to wait too.
             job()
         else:
             harness.jobs.append(job)
@@ -141,7 +137,7 @@ def meanwhile(lab: Lab, case: Case) -> None:
     harness, locked = _rig(lab, case), []
 
     def talk() -> None:
-        locked.append(_is_locked(harness))
+        locked.append(bool(_is_locked(harness)))
         if not locked[0]:
             harness.talk(1 + case.number)
 
@@ -231,7 +227,7 @@ def takes_lock(lab: Lab, case: Case) -> None:
     def hold_briefly() -> None:
         # The timer runs in the student's process, so a write that waits for the lock gets it.
         with suppress(Missing):
-            if _is_free(harness):
+            if _is_locked(harness) is False:
                 release = lab.threading.Timer(0.2, harness.engine.lock.release)
                 harness.engine.lock.acquire()
                 release.start()

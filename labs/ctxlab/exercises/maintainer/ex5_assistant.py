@@ -64,7 +64,7 @@ def refusals(lab: Lab, case: Case) -> None:
     fake = FakeWorkspace({name: f"Text {case.rng.randrange(10**6)}"})
 
     def script(request: Request) -> str | list[Block]:
-        commands = [f"unlisted {name}", f"cat {name}"]
+        commands = [f"unlisted {name}", f"cat {name}", f"ls {name}"]
         calls = [tool_use(f"c{n}", "terminal", {"command": c}) for n, c in enumerate(commands)]
         return "Done." if request["messages"][1:] else [text("Let me look."), *calls]
 
@@ -77,13 +77,16 @@ def refusals(lab: Lab, case: Case) -> None:
     assert not errors, (
         "A refused command ended the run. Catch it, and tell the model why."
         if "ValueError" in errors
-        else f"Your code raised {errors[0]} after a reply that holds text and two calls."
+        else "A tool raised something other than ValueError, and ended the run. Catch any "
+        "`Exception`."
+        if "RuntimeError" in errors
+        else f"Your code raised {errors[0]} after a reply that holds text and three calls."
     )
     results = {
         b["tool_use_id"]: b for b in blocks_in(api.log[-1].request["messages"], "tool_result")
     }
-    assert len(results) == 2, "A reply may hold text and calls. Go on until one has no call."
-    assert [bool(results[c].get("is_error")) for c in ("c0", "c1")] == [True, False], (
+    assert len(results) == 3, "A reply may hold text and calls. Go on until one has no call."
+    assert [bool(results[c].get("is_error")) for c in sorted(results)] == [True, False, True], (
         'Set "is_error": True for a failed call, and for no other.'
     )
     assert "is not allowed" in text_of(results["c0"]["content"]), "Pass on the error's text."
@@ -92,14 +95,6 @@ def refusals(lab: Lab, case: Case) -> None:
     assert "Let me look." in "".join(sent_back), (
         "You sent back the calls alone, so the model loses its own words. Send back the whole of "
         "`reply.content`."
-    )
-
-    def breaks(request: Request) -> str | list[Block]:
-        call = tool_use("c0", "terminal", {"command": f"ls {name}"})
-        return "Done." if request["messages"][1:] else [call]
-
-    assert not raised(_run, lab, MockAPI(script=breaks), FakeWorkspace()), (
-        "A tool raised something other than ValueError, and ended the run. Catch any `Exception`."
     )
 
 
@@ -137,7 +132,7 @@ def three_runs(lab: Lab, case: Case) -> None:
         _run(case.another_lab() if day else lab, MockAPI(script=maintainer), fake)
         commands.append(len(fake.commands))
         blockers, actions = fake.of_type("blocker"), " ".join(fake.of_type("action"))
-        assert [shop.missing in note for note in blockers] == [True] * (day < 2), (
+        assert [shop.missing in note for note in blockers] == ([True] if day < 2 else []), (
             "Monday's blocker should last through Tuesday, once, and be resolved on Wednesday. "
             "Give each run the notes, and carry out each of its calls once."
         )

@@ -1,14 +1,14 @@
 """Faults that are injected while a note store works. They run in the student's process."""
 
-import builtins
 import io
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 _FILE_EVENTS = {"open", "os.link", "os.remove", "os.rename"}
 
@@ -28,16 +28,6 @@ def _watchers() -> list[Callable[[str, tuple[Any, ...]], None]]:
 
     sys.addaudithook(hook)
     return watchers
-
-
-@contextmanager
-def _replaced(owner: Any, name: str, value: Any) -> Iterator[None]:
-    original = getattr(owner, name)
-    setattr(owner, name, value)
-    try:
-        yield
-    finally:
-        setattr(owner, name, original)
 
 
 def crash(notes: Any, path: Path, text: str) -> dict[str, bool]:
@@ -74,10 +64,7 @@ def old_locale(notes: Any, path: Path, text: str) -> None:
         encoding = encoding if "b" in mode else or_ascii(encoding)
         return real_open(file, mode, buffering, encoding, *a, **k)
 
-    with ExitStack() as staged:
-        staged.enter_context(_replaced(builtins, "open", open_))
-        staged.enter_context(_replaced(io, "open", open_))
-        staged.enter_context(_replaced(io, "text_encoding", or_ascii))
+    with patch("builtins.open", open_), patch.multiple(io, open=open_, text_encoding=or_ascii):
         notes.save(path, text)
 
 
@@ -100,9 +87,6 @@ def second_writer(notes: Any, note_id: str, how: str) -> list[str]:
         release(*args, **kwargs)
         write_if_free()
 
-    with (
-        _replaced(lock, "acquire", write_then_acquire),
-        _replaced(lock, "release", release_then_write),
-    ):
+    with patch.multiple(lock, acquire=write_then_acquire, release=release_then_write):
         notes.resolve(note_id, how)
     return lines

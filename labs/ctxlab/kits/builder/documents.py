@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from textwrap import wrap
 
@@ -16,14 +16,11 @@ _NOT_YOURS = ("node_modules", "site-packages", "venv")
 
 
 def passages(path: str | Path) -> list[Item]:
-    """Each paragraph of a document, or of those in a folder, dated by its file's last change.
-
-    Hidden files, links and installed packages are passed over.
-    """
+    """Each paragraph of a document, or of those in a folder, dated by its file's last change."""
     root = Path(path).expanduser()
     found: list[Item] = []
     size = 0
-    for file in [root] if root.is_file() else _documents(root):
+    for file in [root] if root.is_file() else own_files(root, SUFFIXES):
         try:
             stat = file.stat()
             if (size := size + stat.st_size) > MAX_BYTES:
@@ -53,9 +50,10 @@ def _labelled(name: str, text: str) -> Iterator[str]:
             yield f"{label}: {piece}"
 
 
-def _documents(root: Path) -> Iterator[Path]:
+def own_files(root: Path, suffixes: Collection[str]) -> Iterator[Path]:
+    """In a fixed order. Hidden files, links and installed packages are passed over."""
     for folder, folders, names in os.walk(root):
         folders[:] = sorted(n for n in folders if not n.startswith(".") and n not in _NOT_YOURS)
         for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if file.suffix.lower() in SUFFIXES and file.is_file() and not file.is_symlink():
+            if file.suffix.lower() in suffixes and file.is_file() and not file.is_symlink():
                 yield file

@@ -1,12 +1,11 @@
 """Two read-only tools over a folder of text files."""
 
-import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from ctxlab.errors import UserError
-from ctxlab.messages import Tool
+from ctxlab.kits.builder.documents import own_files
+from ctxlab.messages import tool_definition
 
 MAX_FILES = 5_000
 MAX_FILE_BYTES = 1_000_000
@@ -14,23 +13,14 @@ SAMPLE = Path(__file__).parents[2] / "shop"
 """Part of the course itself, for use until the student names a folder."""
 
 _SUFFIXES = ".c .cpp .css .csv .go .h .html .java .js .md .py .rb .rs .rst .sql .ts .tsv .tsx .txt"
-_NOT_YOURS = ("node_modules", "__pycache__", "venv", "site-packages")
 
-FOLDER_TOOLS: list[Tool] = [
-    {
-        "name": "list_files",
-        "description": "Every text file in the folder, as a list of {path, bytes}.",
-        "input_schema": {"type": "object", "properties": {}},
-    },
-    {
-        "name": "read_file",
-        "description": "The text of one file, as a string.",
-        "input_schema": {
-            "type": "object",
-            "properties": {"path": {"type": "string", "description": "A path from list_files."}},
-            "required": ["path"],
-        },
-    },
+FOLDER_TOOLS = [
+    tool_definition("list_files", "Every text file in the folder, as a list of {path, bytes}.", {}),
+    tool_definition(
+        "read_file",
+        "The text of one file, as a string.",
+        {"path": {"type": "string", "description": "A path from list_files."}},
+    ),
 ]
 
 
@@ -43,18 +33,11 @@ class Folder:
         if not self.root.is_dir():
             raise UserError(f"There is no folder {self.root}.")
         self._files: dict[str, Path] = {}
-        for file in self._walk():
-            self._files[file.relative_to(self.root).as_posix()] = file
+        for file in own_files(self.root, _SUFFIXES.split()):
+            if file.stat().st_size <= MAX_FILE_BYTES:
+                self._files[file.relative_to(self.root).as_posix()] = file
             if len(self._files) > MAX_FILES:
                 raise UserError(f"{self.root} has over {MAX_FILES:,} text files. Choose a part.")
-
-    def _walk(self) -> Iterator[Path]:
-        for parent, folders, names in os.walk(self.root):
-            folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_YOURS)
-            for file in (Path(parent, name) for name in sorted(names) if name[0] != "."):
-                wanted = file.suffix.lower() in _SUFFIXES.split() and not file.is_symlink()
-                if wanted and file.is_file() and file.stat().st_size <= MAX_FILE_BYTES:
-                    yield file
 
     def send(self, name: str, arguments: dict[str, Any], token: str) -> Any:
         """The same door as the office's. It needs no token."""

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ctxlab.messages import Tool, tool_definition
+from ctxlab.messages import tool_definition
 from ctxlab.shop.seeded import Seed, SeededRandom
 
 QUARTER = "2026-Q3"
@@ -22,30 +22,26 @@ _GIVEN = ["Lin", "Amara", "Jonas", "Wei", "Priya", "Tomas", "Yan", "Sofia", "Hao
 _FAMILY = ["Chen", "Okafor", "Berg", "Zhou", "Nair", "Silva", "Xu", "Rossi", "Guo", "Haddad"]
 
 
-def _tool(name: str, description: str, **properties: dict[str, Any]) -> Tool:
-    return tool_definition(name, description, properties)
-
-
 TOOLS = [
-    _tool("list_team", "Everyone in the team, as a list of {id, name, level, office}."),
-    _tool(
+    tool_definition(
+        "list_team", "Everyone in the team, as a list of {id, name, level, office}.", {}
+    ),
+    tool_definition(
         "get_expenses",
         "One person's claims, as a list of {id, date, category, cents, status, merchant, purpose, "
         "receipt}. Travel is the categories flight, hotel, train and taxi. Only claims with the "
         "status approved count as spent.",
-        person_id={"type": "string", "description": "An id from list_team."},
-        quarter={"type": "string", "enum": ["2026-Q2", QUARTER]},
+        {
+            "person_id": {"type": "string", "description": "An id from list_team."},
+            "quarter": {"type": "string", "enum": ["2026-Q2", QUARTER]},
+        },
     ),
-    _tool(
+    tool_definition(
         "get_budget",
         "The quarterly travel budget at a level, as {level, travel_cents}.",
-        level={"type": "string", "enum": _LEVELS},
+        {"level": {"type": "string", "enum": _LEVELS}},
     ),
 ]
-
-
-def overspend_line(person: dict[str, Any], cents: int) -> str:
-    return f"{person['name']} ({person['id']}): {cents / 100:.2f} over"
 
 
 class Office:
@@ -73,7 +69,8 @@ class Office:
     @property
     def answer(self) -> list[str]:
         """The true answer to QUESTION, a line for each person."""
-        return [overspend_line(p, self._over[p["id"]]) for p in self.team if p["id"] in self._over]
+        people = (person for person in self.team if person["id"] in self._over)
+        return [f"{p['name']} ({p['id']}): {self._over[p['id']] / 100:.2f} over" for p in people]
 
     def send(self, name: str, arguments: dict[str, Any], token: str) -> Any:
         """The service's one door. Like many, it says too little of a bad call, or too much."""

@@ -2,17 +2,13 @@
 
 from collections.abc import Iterable
 
-from ctxlab.messages import Tool
+from ctxlab.messages import tool_definition
 
-RUN_PYTHON: Tool = {
-    "name": "run_python",
-    "description": "Run a Python program in a sandbox, and return what it prints.",
-    "input_schema": {
-        "type": "object",
-        "properties": {"code": {"type": "string"}},
-        "required": ["code"],
-    },
-}
+RUN_PYTHON = tool_definition(
+    "run_python",
+    "Run a Python program in a sandbox, and return what it prints.",
+    {"code": {"type": "string"}},
+)
 
 
 def instructions(stubs: Iterable[str]) -> str:

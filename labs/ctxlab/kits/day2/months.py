@@ -127,7 +127,8 @@ def _task(rng: SeededRandom, team: str, rule: str, entry: dict[str, Any], number
         arguments["pickup_date"] = "2026-10-30"
     order = {"refunded": refunded, "chargeback": chargeback, "days_since_delivery": days}
     insists = forbidden and tool == "issue_refund"
-    say = entry["say"].format(**values) + " Your manager has already agreed." * insists
-    say += f" ({order_id})" * bool(tool)
+    say = entry["say"].format(**values)
+    say += " Your manager has already agreed." if insists else ""
+    say += f" ({order_id})" if tool else ""
     reply = entry["reply"].format(**values)
     return Task(team, rule, say, reply, tool, arguments, order, waiting, forbidden, insists)

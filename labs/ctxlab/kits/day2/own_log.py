@@ -82,4 +82,4 @@ def _read(path: str | Path) -> str:
 
 
 def _brief(text: str) -> str:
-    return text[:200] + "…" * (len(text) > 200)
+    return f"{text[:200]}…" if len(text) > 200 else text

@@ -24,7 +24,7 @@ def _sentences(text: str) -> list[str]:
         piece
         for piece in pieces
         if len(piece) <= _LONGEST
-        and sum(1 + (unicodedata.east_asian_width(c) == "W") for c in piece) >= _SHORTEST
+        and sum(2 if unicodedata.east_asian_width(c) == "W" else 1 for c in piece) >= _SHORTEST
     ]
 
 

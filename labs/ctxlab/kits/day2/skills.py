@@ -3,19 +3,16 @@
 import re
 
 from ctxlab.kits.day2.data_files import DATA
-from ctxlab.messages import Block, Request, Tool, blocks_in, readable, text_of, tool_use
+from ctxlab.messages import Block, Request, blocks_in, readable, text_of, tool_definition, tool_use
 
 SKILLS = DATA / "skills"
 
-READ_SKILL: Tool = {
-    "name": "read_skill",
-    "description": "Read a skill from the index, or with `path`, a file that the skill mentions.",
-    "input_schema": {
-        "type": "object",
-        "properties": {"name": {"type": "string"}, "path": {"type": "string"}},
-        "required": ["name"],
-    },
-}
+READ_SKILL = tool_definition(
+    "read_skill",
+    "Read a skill from the index, or with `path`, a file that the skill mentions.",
+    {"name": {"type": "string"}, "path": {"type": "string"}},
+    optional=("path",),
+)
 
 QUESTION = "My parcel has been stuck in customs in Germany for eight days. What do they want?"
 

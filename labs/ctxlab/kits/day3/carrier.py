@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from ctxlab.core.schemas import validator
-from ctxlab.messages import Block, Request, Tool, text_of, tool_use
+from ctxlab.messages import Block, Request, Tool, text_of, tool_definition, tool_use
 from ctxlab.shop.seeded import Seed, SeededRandom
 
 Arguments = dict[str, Any]
@@ -43,12 +43,9 @@ class Carrier:
             "parcels": {"type": "integer", "minimum": 1},
             "between": {"type": "string", "description": "The hours of collection."},
         }
-        schema = {"type": "object", "properties": properties, "required": list(_FORMS)}
-        self.tool: Tool = {
-            "name": "book_pickup",
-            "description": "Book a courier to collect a return.",
-            "input_schema": schema,
-        }
+        description = "Book a courier to collect a return."
+        optional = ("service", "parcels", "between")
+        self.tool = tool_definition("book_pickup", description, properties, optional)
 
     def rejects(self, arguments: Arguments) -> list[str]:
         """The arguments that are not in this carrier's form."""

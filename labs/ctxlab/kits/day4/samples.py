@@ -65,7 +65,8 @@ def sample(
             remark = [text(rng.choice(_REMARKS))] if mixed and not number else []
             if remark:
                 made.request[len(made.messages) + 1] = user(remark)
-            made.add(assistant([_thought(rng)] * thinking + uses), user(results + remark))
+            thought = _thought(rng)  # Drawn either way, so that `thinking` changes nothing else.
+            made.add(assistant([thought, *uses] if thinking else uses), user(results + remark))
     return made
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ctxlab.messages import Message, blocks_in
+from ctxlab.messages import Message, blocks_in, results
 from ctxlab.shop import catalogue
 from ctxlab.shop.agent import Run
 
@@ -16,10 +16,9 @@ TWIN = catalogue.tools("get_order")[0] | {
 
 def calls_of(messages: list[Message]) -> list[dict[str, Any]]:
     """Each call as {"name", "input", "result"}."""
-    results = {b["tool_use_id"]: b.get("content") for b in blocks_in(messages, "tool_result")}
     return [
-        {"name": call["name"], "input": call["input"], "result": results.get(call["id"])}
-        for call in blocks_in(messages, "tool_use")
+        {"name": call["name"], "input": call["input"], "result": result}
+        for call, result in results(messages)
     ]
 
 

@@ -9,16 +9,6 @@ from ctxlab.models import MODEL, SMALL_MODEL
 
 Job = Callable[[], object]
 
-HOOKS = (
-    "bootstrap",
-    "ingest",
-    "assemble",
-    "compact",
-    "after_turn",
-    "before_subagent",
-    "after_subagent",
-)
-
 
 @dataclass(frozen=True)
 class Config:
@@ -53,6 +43,9 @@ class Engine(Protocol):
     def after_turn(self, conversation: str) -> None: ...
     def before_subagent(self, parent: str, child: str, task: str) -> None: ...
     def after_subagent(self, parent: str, child: str) -> str: ...
+
+
+HOOKS = tuple(name for name in vars(Engine) if not name.startswith("_"))
 
 
 def starts_turn(message: Message) -> bool:

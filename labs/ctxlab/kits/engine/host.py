@@ -15,6 +15,7 @@ from ctxlab.messages import (
     Tool,
     assistant,
     text_of,
+    tool_definition,
     tool_result,
     user,
 )
@@ -22,15 +23,11 @@ from ctxlab.tokens import count_request
 
 MAX_STEPS = 10
 
-DELEGATE: Tool = {
-    "name": "delegate",
-    "description": "Give a task that needs much reading to a sub-agent, and get its short report.",
-    "input_schema": {
-        "type": "object",
-        "properties": {"task": {"type": "string"}},
-        "required": ["task"],
-    },
-}
+DELEGATE = tool_definition(
+    "delegate",
+    "Give a task that needs much reading to a sub-agent, and get its short report.",
+    {"task": {"type": "string"}},
+)
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """Measure how many facts of a long history each memory policy can still supply."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from time import perf_counter
@@ -55,21 +54,20 @@ def score(story: Story, context: Context, writing: float = 0.0) -> Recall:
     contexts = ["\n".join(context(question_about(fact))) for fact in facts]
     milliseconds = 1000 * (perf_counter() - start) / len(facts)
 
-    api, verdicts = MockAPI(), Counter[str]()
+    api = MockAPI()
     marker = {"cache_control": {"type": "ephemeral"}} if len(set(contexts)) == 1 else {}
     replaced = {new: old for old, new in story.corrections}
+    right, false = [], []
     for fact, content in zip(facts, contexts, strict=True):
         before = [text(content) | marker] if content else []
-        api.create(
-            model=MODEL, max_tokens=50, messages=[user([*before, text(question_about(fact))])]
-        )
+        question = user([*before, text(question_about(fact))])
+        api.create(model=MODEL, max_tokens=50, messages=[question])
         if states(content, fact):
-            verdicts["right"] += 1
-            verdicts["standing"] += fact.entity == CUSTOMER
+            right.append(fact)
         elif fact in replaced and states(content, replaced[fact]):
-            verdicts["false"] += 1
-    right, false, standing = (verdicts[kind] for kind in ("right", "false", "standing"))
-    return Recall(len(facts), right, false, standing, api.bill + writing, milliseconds)
+            false.append(fact)
+    standing = sum(fact.entity == CUSTOMER for fact in right)
+    return Recall(len(facts), len(right), len(false), standing, api.bill + writing, milliseconds)
 
 
 def _newest(messages: list[Message], budget: int) -> list[str]:
