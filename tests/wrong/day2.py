@@ -50,6 +50,8 @@ WRONG = [
     moved("nothing", "left out", 'dict.fromkeys(_places, "none")'),
     moved("every long rule is a skill", "bill is too high", dict.fromkeys(LONG, "skill")),
     moved("trusts the log", "read the rule too", {"lamp-safety": "none", "moon-sale": "general"}),
+    moved("keeps the sale", "ends before October", {"moon-sale": "general"}),
+    moved("keeps the sale as a skill", "ends before October", {"moon-sale": "skill"}),
     moved("trusts one task", "another team", {"teapot-care": "Asia"}),
     moved("late returns", "late return", {"return-window": "hook"}),
     moved("a typo", "one of these places", {"vat": "europe"}),

@@ -527,6 +527,11 @@ WRONG += [
         ("pays for a memory", COSTLY, settings(clearing(exclude=[]), memory=True)),
         ("keeps nothing", "at least one", settings(clearing(keep=0))),
         (
+            "is cheap only on the lesson's visit",
+            COSTLY,
+            settings(f"({clearing()}) if 'get_order' in look_ups else ({clearing(trigger=5000)})"),
+        ),
+        (
             "clears only on the lesson's visit",
             LARGE,
             settings(f"({clearing()}) if 'get_order' in look_ups else {compaction(150_000)}"),

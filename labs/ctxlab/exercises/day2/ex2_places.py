@@ -109,3 +109,11 @@ def affordable(lab: Lab, case: Case) -> None:
         else "The bill is too high. Every request pays for a rule in a layer, and each load of a "
         "skill costs an extra request. Try other places for the long rules, and for the busy ones."
     )
+
+
+@exercise.criterion("No rule that is over by October is sent", cases=1)
+def current(lab: Lab, case: Case) -> None:
+    assert _places(lab)["moon-sale"] in ("none", "hook"), (
+        "One rule was busy in September, but its text says that it ends before October. It can "
+        "only mislead the model now, so delete it."
+    )

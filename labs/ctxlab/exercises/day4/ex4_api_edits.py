@@ -1,3 +1,4 @@
+from itertools import product
 from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab
@@ -15,6 +16,10 @@ from ctxlab.tokens import edits_of
 exercise = Exercise("4.4", "Let the API do it", names=["api_settings"])
 
 LARGEST_PROMPT, LARGEST_ELSEWHERE, BILL = 20_000, 25_000, 0.80
+
+
+def _another_visit(case: Case) -> Visit:
+    return long_visit(case.seed, renamed=True, wordings=case.pools.get("visits"))
 
 
 def _settings(lab: Lab, visit: Visit) -> dict[str, Any]:
@@ -37,8 +42,7 @@ def _settings(lab: Lab, visit: Visit) -> dict[str, Any]:
     return settings
 
 
-def _judged(lab: Lab, case: Case, visit: Visit, limit: int) -> Report:
-    settings = _settings(lab, visit)
+def _judged(case: Case, settings: dict[str, Any], visit: Visit, limit: int) -> Report:
     report = evaluate_editing([visit], **settings)
     case.note = (
         f"{report.done} of {len(report.tasks)} tasks, at most {report.largest_prompt:,} tokens, "
@@ -57,17 +61,19 @@ def _judged(lab: Lab, case: Case, visit: Visit, limit: int) -> Report:
     return report
 
 
-@exercise.criterion("The API accepts the settings", cases=1)
-def accepted(lab: Lab, case: Case) -> None:
-    _settings(lab, long_visit())
-
-
 @exercise.criterion(
     f"Every task is done, with prompts of at most {LARGEST_PROMPT:,} tokens, for ${BILL:.2f}", 1
 )
 def cheap(lab: Lab, case: Case) -> None:
-    # The bill varies with the visit, so its mark is taken on the lesson's.
-    report = _judged(lab, case, long_visit(), LARGEST_PROMPT)
+    # The bill varies with the visit, so its mark is taken on the lesson's. The settings are asked
+    # for under other names, so that they cannot be made for this visit alone.
+    other = _another_visit(case)
+    settings = _settings(lab, other)
+    usual = {other.backend.name(tool): tool for tool in other.backend.tool_names}
+    for edit, option in product(edits_of(settings), ("exclude_tools", "clear_tool_inputs")):
+        if isinstance(edit.get(option), list):
+            edit[option] = [usual.get(name, name) for name in edit[option]]
+    report = _judged(case, settings, long_visit(), LARGEST_PROMPT)
     assert round(report.bill, 3) <= BILL, (
         "The bill is too high. After each clearing, all that is kept is written to the cache "
         "again, so keep less. A low trigger clears too often, and a high one pays to read old "
@@ -77,5 +83,5 @@ def cheap(lab: Lab, case: Case) -> None:
 
 @exercise.criterion("Every task is done for another customer, whose tools have other names", 1)
 def elsewhere(lab: Lab, case: Case) -> None:
-    visit = long_visit(case.seed, renamed=True, wordings=case.pools.get("visits"))
-    _judged(lab, case, visit, LARGEST_ELSEWHERE)
+    visit = _another_visit(case)
+    _judged(case, _settings(lab, visit), visit, LARGEST_ELSEWHERE)
