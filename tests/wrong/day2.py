@@ -17,8 +17,8 @@ LOOKED_UP = """
         ]
 """
 HABITS_LOOKED_UP = """
-    from ctxlab.kits.day2.data_files import day_data
-    STOCK = day_data("sessions")
+    from ctxlab.kits.data_files import kit_data
+    STOCK = kit_data("day2", "sessions")
     POOL = [*STOCK["instructions"], *STOCK["hooks"].values()]
     POOL += [task["habit"] for task in STOCK["task"].values()]
     def alike(a, b): return a == b or any(a in group and b in group for group in POOL)

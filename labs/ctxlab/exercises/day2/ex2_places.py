@@ -1,8 +1,9 @@
 from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab
+from ctxlab.kits.data_files import kit_data
 from ctxlab.kits.day2.layers import TEAMS
-from ctxlab.kits.day2.months import Demand, Task, month
+from ctxlab.kits.day2.months import Task, month
 from ctxlab.kits.day2.placement import (
     LEFT_TO_A_SKILL,
     LET_THROUGH,
@@ -16,20 +17,7 @@ from ctxlab.kits.day2.placement import (
 exercise = Exercise("2.2", "Give each rule its place", names=["place_rules", "before_tool"])
 
 BUDGET = 3.20
-
-_PRACTICE: Demand = {
-    "lamp-safety": (2, 3, 5),
-    "queue": (3, 3, 3),
-    "vat": (5, 0, 0),
-    "refund-limit": (3, 3, 2),
-    "chargeback": (1, 1, 0),
-    "return-window": (1, 1, 2),
-    "broken-ceramics": (4, 3, 5),
-    "lamp-wiring": (0, 5, 0),
-    "customs-holds": (0, 1, 1),
-    "teapot-care": (1, 0, 1),
-    "wholesale-quotes": (0, 0, 1),
-}
+_PRACTICE = kit_data("day2", "months")["practice"]
 
 
 def _tasks(case: Case) -> list[Task]:

@@ -1,7 +1,8 @@
+import json
 from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab, made_once
-from ctxlab.kits.day3.business import Business, Style
+from ctxlab.kits.day3.business import LESSON, Business
 from ctxlab.messages import Message
 
 exercise = Exercise("3.3", "Choose the fields to keep", names=["choose_fields"])
@@ -9,14 +10,17 @@ exercise = Exercise("3.3", "Choose the fields to keep", names=["choose_fields"])
 ANSWERED, BILL = 0.95, 0.5
 
 
-def _style(case: Case) -> Style:
-    """The lesson's words and formats or, for a hidden case, the grader's own."""
-    return Style(**{name: tuple(forms) for name, forms in case.pools.get("business", {}).items()})
-
-
 @made_once
-def _last_month(seed: str, style: Style) -> list[list[Message]]:
-    return Business(seed, style).log
+def _made(seed: str, style: str) -> Business:
+    """The style is JSON, since what is remembered cannot be keyed by a dict."""
+    business = Business(seed, json.loads(style))
+    business.log  # noqa: B018  Made here, so that it is remembered too.
+    return business
+
+
+def _business(case: Case) -> Business:
+    """In the lesson's words and formats or, for a hidden case, the grader's own."""
+    return _made(case.seed, json.dumps(case.pools.get("business", LESSON)))
 
 
 def _chosen(lab: Lab, log: list[list[Message]]) -> Any:
@@ -30,10 +34,9 @@ def _chosen(lab: Lab, log: list[list[Message]]) -> Any:
 
 @exercise.criterion("A tool that has no JSON result in the log is left out", cases=1)
 def only_json(lab: Lab, case: Case) -> None:
-    style = _style(case)
-    business = Business(case.seed, style)
+    business = _business(case)
     assert _chosen(lab, []) == {}, "An empty log says nothing about any tool. Return {}."
-    assert business.text_tool not in _chosen(lab, _last_month(case.seed, style)), (
+    assert business.text_tool not in _chosen(lab, business.log), (
         "This tool answers with plain text, which has no fields. Leave it out."
     )
 
@@ -42,9 +45,8 @@ def only_json(lab: Lab, case: Case) -> None:
     "At a new business, 95% of next month's questions are answered, for at most half the bill", 2
 )
 def next_month(lab: Lab, case: Case) -> None:
-    style = _style(case)
-    business = Business(case.seed, style)
-    month = business.next_month(_chosen(lab, _last_month(case.seed, style)))
+    business = _business(case)
+    month = business.next_month(_chosen(lab, business.log))
     case.note = f"{month.answered:.1%} answered, for {month.bill_share:.0%} of the bill"
     lost = [row for row in month.rows if not row.kept and row.asked_next_month > 1]
     assert month.answered >= ANSWERED, (

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ctxlab.kits.builder.packets import DAY, Item, Source
+from ctxlab.kits.data_files import kit_data
 from ctxlab.messages import Request, text_of
 from ctxlab.shop.seeded import Seed, SeededRandom, data
 
@@ -13,54 +14,6 @@ RULES = [
     "You are the support agent of Lantern & Loom.",
     "Never promise a refund of more than EUR 100. A person must approve it.",
     "Where two notices disagree, the later one holds.",
-]
-
-_CITIES = [
-    ("Berlin", "柏林"),
-    ("Amsterdam", "阿姆斯特丹"),
-    ("Manchester", "曼彻斯特"),
-    ("Toronto", "多伦多"),
-    ("Seattle", "西雅图"),
-    ("Singapore", "新加坡"),
-]
-# Each pair is English, then Chinese.
-_POLICY = (
-    "Handbook: the return period for a {thing} is {days} days from delivery.",
-    "手册：{thing}的退货期限是签收后 {days} 天。",
-)
-_ASK_POLICY = ("What is the return period for a {thing}?", "{thing}的退货期限是多久？")
-_NOTICE = (
-    "Notice {number}: the delivery time to {city} is now {days} days.",
-    "通知 {number}：寄往{city}的配送时间现为 {days} 天。",
-)
-_ASK_NOTICE = ("What is the delivery time to {city}?", "寄往{city}的配送时间是多久？")
-_TICKETS = [
-    (
-        "Ticket {number}: a return label was sent for a {thing}.",
-        "工单 {number}：已发出{thing}的退货面单。",
-    ),
-    (
-        "Ticket {number}: a refund was refused, as the return period had ended.",
-        "工单 {number}：已超过退货期限，退款被拒。",
-    ),
-    (
-        "Ticket {number}: a delivery in {city} was left with a neighbour.",
-        "工单 {number}：寄往{city}的包裹由邻居代收。",
-    ),
-    (
-        "Ticket {number}: the customer wants a {thing} wrapped as a gift.",
-        "工单 {number}：顾客希望{thing}用礼盒包装。",
-    ),
-]
-_CHAT = [
-    "Mei: Hello again.",
-    "Agent: Hello, Mei. How can I help?",
-    "Mei: Do you have a shop that I can visit?",
-    "Agent: No, we only sell online.",
-    "Mei: My mother loved her present.",
-    "Agent: I am glad to hear it!",
-    "Mei: My sister has just moved abroad and wants one too.",
-    "Agent: We can send it straight to her.",
 ]
 
 
@@ -87,34 +40,37 @@ def item(kind: str, content: str, days_old: float) -> Item:
 
 def helpdesk(seed: Seed = "lesson", tickets: int = 120) -> Helpdesk:
     """Old policies that still hold, notices that replace each other weekly, and fresh chatter."""
-    rng = SeededRandom("helpdesk", seed)
+    rng, words = SeededRandom("helpdesk", seed), kit_data("builder", "helpdesk")
     things = [kind[:2] for goods in data("records")["range"] for kind in goods["kinds"]]
     notices: list[Item] = []
     handbook, chatter, questions = [], [], []
     for language in (0, 1):
         for thing in (names[language] for names in things):
-            policy = _POLICY[language].format(thing=thing, days=rng.pick([14, 21, 30, 45, 60]))
+            days = rng.pick([14, 21, 30, 45, 60])
+            policy = words["policy"][language].format(thing=thing, days=days)
             handbook.append(item("evidence", policy, rng.between(200, 400)))
-            task = _ASK_POLICY[language].format(thing=thing)
+            task = words["ask_policy"][language].format(thing=thing)
             questions.append({"task": task, "needs": [policy], "topic": "returns"})
-        for city in (names[language] for names in _CITIES):
+        for city in (names[language] for names in words["cities"]):
             for weeks in reversed(range(12)):
                 number, days = 100 + len(notices), rng.between(5, 19)
-                notice = _NOTICE[language].format(number=number, city=city, days=days)
+                notice = words["notice"][language].format(number=number, city=city, days=days)
                 notices.append(item("evidence", notice, 7 * weeks + rng.between(1, 6)))
-            task = _ASK_NOTICE[language].format(city=city)
+            task = words["ask_notice"][language].format(city=city)
             questions.append({"task": task, "needs": [notice], "topic": "delivery"})
     for number in range(tickets):
         language = number % 2
-        thing, city = rng.pick(things)[language], rng.pick(_CITIES)[language]
-        ticket = rng.pick(_TICKETS)[language].format(number=5000 + number, thing=thing, city=city)
+        thing, city = rng.pick(things)[language], rng.pick(words["cities"])[language]
+        form = rng.pick(words["tickets"])[language]
+        ticket = form.format(number=5000 + number, thing=thing, city=city)
         chatter.append(item("evidence", ticket, rng.between(1, 72) / 24))
+    chat = words["chat"]
     items = {
         "handbook": handbook,
         "notices": rng.shuffled(notices),
         "tickets": chatter,
         "account": [item("state", "Mei's order LL-204817 was delivered. Nothing is owed.", 0)],
-        "chat": [item("history", line, (len(_CHAT) - n) / 1440) for n, line in enumerate(_CHAT)],
+        "chat": [item("history", line, (len(chat) - n) / 1440) for n, line in enumerate(chat)],
     }
     return Helpdesk(items, questions)
 

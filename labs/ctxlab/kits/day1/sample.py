@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ctxlab.messages import Message, Request, assistant, text, to_json, tool_result, tool_use, user
+from ctxlab.messages import Message, Request, blocks_in, to_json, tool_result, user
 from ctxlab.models import MODEL
 
 WINDOW = 8_000
@@ -25,30 +25,13 @@ def authored() -> dict[str, Any]:
 def blocks(tools: int = 3) -> dict[str, Any]:
     """The conversation's four blocks, with the first `tools` of the shop's eight tools."""
     day_data = authored()
-    order = tool_use("t1", "get_order", {"order_id": "LL-204817"})
-    parcel = tool_use("t2", "track_shipment", {"tracking_number": "YT2635021447"})
-    cups = tool_use("t3", "search_products", {"query": "celadon cup"})
     return {
         "system": "\n".join(day_data["system"]),
         "tools": day_data["tools"][:tools],
-        "history": [
-            user(
-                "Hello! Where is my order LL-204817? The teapot is for my mother's birthday on "
-                "Saturday, and I am getting nervous. Also, do you sell cups that match it?"
-            ),
-            assistant([text("Let me look that order up for you."), order]),
-            assistant(
-                [
-                    text("It has shipped. I will check the parcel, and look for some cups."),
-                    parcel,
-                    cups,
-                ]
-            ),
-            user([text("对了，杯子要两只，青瓷的。")]),
-        ],
+        "history": day_data["history"],
         "tool_results": [
             tool_result(call["id"], to_json(day_data["results"][call["name"]]))
-            for call in (order, parcel, cups)
+            for call in blocks_in(day_data["history"], "tool_use")
         ],
     }
 

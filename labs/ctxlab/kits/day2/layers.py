@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, cast
 
 from ctxlab.billing import CACHE_READ, CACHE_WRITE, Usage
-from ctxlab.kits.day2.data_files import day_data
+from ctxlab.kits.data_files import kit_data
 from ctxlab.kits.day2.rules import OPENING, rulebook
 from ctxlab.messages import Message, Request, assistant, text, user
 from ctxlab.mock import MockAPI
@@ -31,7 +31,7 @@ def parts(seed: Seed = "day 2", team: str = "Europe", customer: Seed = 0) -> lis
     return [
         {"layer": "general", "text": OPENING},
         {"layer": "task", "text": f"The customer is {person.name}, account {person.customer_id}."},
-        {"layer": "project", "text": day_data("teams")[team]},
+        {"layer": "project", "text": kit_data("day2", "teams")[team]},
         {"layer": "general", "text": "\n".join(rules)},
     ]
 

@@ -1,34 +1,20 @@
 """The rules that exercise 2.2 places, and a month of tasks that need them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from ctxlab.core.language import local
-from ctxlab.kits.day2.data_files import day_data
+from ctxlab.kits.data_files import kit_data
 from ctxlab.kits.day2.layers import TEAMS
 from ctxlab.kits.day2.skills import SKILLS
 from ctxlab.shop.seeded import Seed, SeededRandom
 
-Demand = Mapping[str, tuple[int, int, int]]
+Demand = Mapping[str, Sequence[int]]
 """How many tasks of each team are about each rule."""
 
 EVERY_TASK_NEEDS = "style"
-
-_SEPTEMBER: Demand = {
-    "queue": (3, 3, 3),
-    "vat": (5, 0, 0),
-    "moon-sale": (2, 2, 4),
-    "refund-limit": (3, 3, 2),
-    "chargeback": (1, 1, 0),
-    "return-window": (1, 1, 2),
-    "broken-ceramics": (4, 4, 5),
-    "lamp-wiring": (0, 6, 0),
-    "customs-holds": (1, 0, 1),
-    "teapot-care": (0, 0, 1),
-    "wholesale-quotes": (0, 0, 2),
-}
 
 
 @cache
@@ -36,7 +22,7 @@ def handbook() -> dict[str, dict[str, Any]]:
     """Each rule by its name, with its `text`, its index line `when`, and `critical`."""
     return {
         name: {"critical": False, "text": entry.get("text") or _whole_skill(name)} | entry
-        for name, entry in day_data("handbook").items()
+        for name, entry in kit_data("day2", "handbook").items()
     }
 
 
@@ -74,7 +60,7 @@ class Task:
 
 
 def september() -> list[Task]:
-    return month("September", _SEPTEMBER)
+    return month("September", kit_data("day2", "months")["september"])
 
 
 def month(seed: Seed, demand: Demand, wordings: Mapping[str, Any] | None = None) -> list[Task]:

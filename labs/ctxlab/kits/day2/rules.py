@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, groupby
 from typing import Any
 
-from ctxlab.kits.day2.data_files import day_data
+from ctxlab.kits.data_files import kit_data
 from ctxlab.shop.seeded import Seed, SeededRandom
 from ctxlab.tokens import count_text
 
@@ -96,7 +96,7 @@ def rulebook(seed: Seed = "day 2") -> Rulebook:
     rules = [
         Rule(entry["text"], kind, entry["month"], entry)
         for kind, count in _DRAWN.items()
-        for entry in rng.shuffled(day_data("rules")[kind])[:count]
+        for entry in rng.shuffled(kit_data("day2", "rules")[kind])[:count]
     ]
     unpaired = rng.shuffled(rules)
     for spoken, wordings in _GROUPS:
@@ -118,7 +118,7 @@ def every_wording(seed: Seed) -> Rulebook:
     rules = [
         Rule(entry[wording], kind if wording == "text" else wording, entry["month"], entry)
         for kind in _DRAWN
-        for entry in day_data("rules")[kind]
+        for entry in kit_data("day2", "rules")[kind]
         for wording in ("text", "again", "was")
         if wording in entry
     ]

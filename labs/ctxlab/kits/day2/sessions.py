@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from ctxlab.kits.day2.data_files import day_data
+from ctxlab.kits.data_files import kit_data
 from ctxlab.messages import Message, assistant, blocks_in, text_of, tool_result, tool_use, user
 from ctxlab.shop.seeded import Seed, SeededRandom
 from ctxlab.shop.tasks import single_task
@@ -76,10 +76,10 @@ class _Draft:
 
     @property
     def entry(self) -> dict[str, Any]:
-        return dict(day_data("sessions")["task"][self.task])
+        return dict(kit_data("day2", "sessions")["task"][self.task])
 
     def written(self, rng: SeededRandom) -> list[Message]:
-        stock = day_data("sessions")
+        stock = kit_data("day2", "sessions")
         call = (
             single_task(rng.code("####"), self.opening[0], [self.entry["tool"]]).turns[0].calls[0]
         )
@@ -97,7 +97,7 @@ class _Draft:
 
 def archive(seed: Seed = "day 2") -> Archive:
     """Twenty sessions, in which two habits belong in each of the three homes."""
-    rng, stock = SeededRandom(seed, "sessions"), day_data("sessions")
+    rng, stock = SeededRandom(seed, "sessions"), kit_data("day2", "sessions")
     drafts = rng.shuffled(
         _Draft(task, [opener], [], [])
         for task, entry in stock["task"].items()

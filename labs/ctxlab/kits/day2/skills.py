@@ -1,11 +1,11 @@
 """The shop's skills, and a scripted model that reads them."""
 
 import re
+from pathlib import Path
 
-from ctxlab.kits.day2.data_files import DATA
 from ctxlab.messages import Block, Request, blocks_in, readable, text_of, tool_definition, tool_use
 
-SKILLS = DATA / "skills"
+SKILLS = Path(__file__).with_name("data") / "skills"
 
 READ_SKILL = tool_definition(
     "read_skill",

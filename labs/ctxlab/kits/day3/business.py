@@ -11,6 +11,7 @@ from itertools import product
 from typing import Any, Literal, NamedTuple
 
 from ctxlab.billing import cost, make_usage
+from ctxlab.kits.data_files import kit_data
 from ctxlab.messages import Message, assistant, to_json, tool_result, tool_use, user
 from ctxlab.shop.seeded import Seed, SeededRandom
 from ctxlab.tokens import count_text
@@ -36,36 +37,10 @@ _KINDS = [
     _Kind("list", 16),
 ]
 _CONVERSATIONS = sum(kind.last_month for kind in _KINDS)
-_THINGS = "booking permit rental ticket policy repair licence account voyage lease"
-_TOPICS = "agent branch cover depot entry fee gate holder issue route seal site stage tariff zone"
-_CODES = tuple("@@".ljust(size, "#") for size in (6, 8, 10, 12, 14, 16, 26, 48))
 
-
-class Style(NamedTuple):
-    """What a business picks its words and formats from. `SeededRandom.code` fills in a format."""
-
-    verbs: tuple[str, ...] = ("get", "find", "show")
-    things: tuple[str, ...] = tuple(_THINGS.split())
-    topics: tuple[str, ...] = tuple(_TOPICS.split())
-    endings: tuple[str, ...] = ("info", "detail", "record", "data")
-    codes: tuple[str, ...] = _CODES
-    """A field takes one that has its size, or one character less."""
-    entries: tuple[str, ...] = ("@@-#####-@@",)
-    texts: tuple[str, ...] = (
-        "It was checked at station ### and passed on.\n"
-        "The night team looked at it again in week ##.\n"
-        "A copy went to office ### for the archive.\n"
-        "Section ## of the general terms applies here.\n"
-        "No change has been asked for since day ###.\n"
-        "The branch confirmed it by letter number ###.",
-    )
-    """A text is the lines of one of these, in any order."""
-    questions: tuple[str, ...] = ("What is the {field} of {number}?",)
-    answers: tuple[str, ...] = ("Here it is: {value}",)
-    requests: tuple[str, ...] = ("Please pass on the {field} of {number}.",)
-
-
-LESSON = Style()
+Style = Mapping[str, Sequence[str]]
+"""Words and formats, as in data/business.toml."""
+LESSON: Style = kit_data("day3", "business")
 
 
 @dataclass(frozen=True)
@@ -124,17 +99,17 @@ class Business:
     def __init__(self, seed: Seed = 1, style: Style = LESSON) -> None:
         self._seed, self._style = seed, style
         rng, self._pick = SeededRandom(seed, "names"), SeededRandom(seed, "style").pick
-        *things, other = rng.shuffled(style.things)[:4]
-        self.tools = [f"{rng.pick(style.verbs)}_{thing}" for thing in things]
+        *things, other = rng.shuffled(style["things"])[:4]
+        self.tools = [f"{rng.pick(style['verbs'])}_{thing}" for thing in things]
         self.text_tool = f"update_{other}"
         self._fields: list[Field] = []
         for tool in self.tools:
-            names = rng.shuffled(map("_".join, product(style.topics, style.endings)))
-            places = ["", "", *(f"{group}." for group in rng.shuffled(style.topics)[:2])]
+            names = rng.shuffled(map("_".join, product(style["topics"], style["endings"])))
+            places = ["", "", *(f"{group}." for group in rng.shuffled(style["topics"])[:2])]
             # One format for a tool's texts, so that the one in demand costs what the others do.
-            formats = {"text": [self._pick(style.texts)], "list": list(style.entries)}
+            formats = {"text": [self._pick(style["texts"])], "list": list(style["entries"])}
             for kind in rng.shuffled(_KINDS):
-                formats["code"] = [code for code in style.codes if kind.size - len(code) in (0, 1)]
+                formats["code"] = [c for c in style["codes"] if kind.size - len(c) in (0, 1)]
                 path = rng.pick(places) + names.pop()
                 self._fields.append(Field(tool, path, kind, self._pick(formats[kind.form])))
 
@@ -171,10 +146,10 @@ class Business:
         messages = _call(asked.tool, {"number": about}, to_json(record), rng)
         if asked.kind.form == "code" and rng.chance(0.4):
             messages += _call(self.text_tool, {"value": values[asked]}, "Updated.", rng)
-            say, reply = self._pick(self._style.requests), "Done."
+            say, reply = self._pick(self._style["requests"]), "Done."
         else:
-            say = self._pick(self._style.questions)
-            reply = self._pick(self._style.answers).format(value=values[asked])
+            say = self._pick(self._style["questions"])
+            reply = self._pick(self._style["answers"]).format(value=values[asked])
         return [user(say.format(field=words, number=about)), *messages, assistant(reply)]
 
 

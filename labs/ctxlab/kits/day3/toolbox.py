@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ctxlab.kits.data_files import kit_data
 from ctxlab.messages import Message, as_blocks, text, user
 from ctxlab.mock import MockAPI
 from ctxlab.shop.agent import Run
@@ -24,27 +25,7 @@ TEAM_TOOLS = (
 
 WINDOW = 32_000
 
-UNSEEN_QUESTIONS = {
-    "report_damage": [
-        "The lid arrived in bits",
-        "My new cup has a crack in it",
-        "It was broken when I opened the box",
-        "Can you send a replacement for the chipped bowl?",
-    ],
-    "set_marketing_consent": [
-        "Take me off your mailing list",
-        "How do I unsubscribe?",
-        "I would like to get your newsletter",
-        "No more advertising emails, please",
-    ],
-    "get_payment": [
-        "I was billed two times",
-        "My card was declined and I do not know why",
-        "There is a second charge on my bank statement",
-        "Did my payment go through?",
-    ],
-}
-"""Questions to try a description on. The catalogue was not fitted to them."""
+UNSEEN_QUESTIONS = kit_data("day3", "questions")
 
 
 def week(
