@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ctxlab.messages import Tool, to_json
 from ctxlab.shop import catalogue
 from ctxlab.shop.records import Records, ShopRecord
-from ctxlab.shop.seeded import SeededRandom
+from ctxlab.shop.seeded import Language, Seed, SeededRandom
 
 LOOK_UPS = ("get_order", "track_shipment", "search_products", "read_warehouse_log")
 _RECEIPTS = {
@@ -36,6 +37,11 @@ class Call(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.tool} {to_json(self.arguments)}"
+
+
+@lru_cache(maxsize=256)
+def _log(seed: Seed, language: Language, order_id: str) -> str:
+    return Records(seed, language).warehouse_log(order_id, _LOG_LINES)
 
 
 @dataclass
@@ -96,7 +102,7 @@ class Backend:
                 for number, product in enumerate(found["results"]):
                     product["fittings"] = "brass" if number else self.allergen
                 return found
-        return self.records.warehouse_log(subject, _LOG_LINES)
+        return _log(self.records.seed, self.records.language, subject)
 
     def receipt(self, tool: str, subject: str, attempt: int = 0) -> ShopRecord:
         """The result of an action. Its codes are shown this once, and no look-up has them."""

@@ -1,3 +1,4 @@
+from functools import lru_cache
 from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab, raised
@@ -22,6 +23,15 @@ _STUBS = [
     f'def {signature}:\n    """{tool["description"]}{note}"""'
     for signature, tool, note in zip(_SIGNATURES, TOOLS, _NOTES, strict=True)
 ]
+_office = lru_cache(maxsize=16)(Office)
+
+
+@lru_cache(maxsize=16)
+def _output(code: str, office: Office) -> str:
+    printed: list[Any] = []
+    functions = {tool["name"]: getattr(office, tool["name"]) for tool in TOOLS}
+    exec(code, functions | {"print": printed.append})
+    return "\n".join(map(str, printed))
 
 
 def _solved(lab: Lab, office: Office, question: str) -> tuple[Any, Spend]:
@@ -33,10 +43,7 @@ def _solved(lab: Lab, office: Office, question: str) -> tuple[Any, Spend]:
         written = [call["input"]["code"] for call in calls]
         if code not in written:
             return {"output": "That is not the program that the model wrote.", "failed": True}
-        printed: list[Any] = []
-        functions = {tool["name"]: getattr(office, tool["name"]) for tool in TOOLS}
-        exec(code, functions | {"print": printed.append})
-        return {"output": "\n".join(map(str, printed)), "failed": False}
+        return {"output": _output(code, office), "failed": False}
 
     answer = lab.solve(api.thin_client(), MODEL, instructions(_STUBS), question, run)
     return answer, spend_of(api)
@@ -103,7 +110,7 @@ def gives_up(lab: Lab, case: Case) -> None:
 )
 def saves(lab: Lab, case: Case) -> None:
     spends = []
-    for office in (small := Office(case.seed, 20), Office(case.seed, 2000)):
+    for office in (small := _office(case.seed, 20), _office(case.seed, 2000)):
         answer, spend = _solved(lab, office, QUESTION)
         assert answer.splitlines() == office.answer, "Return the model's answer as it is."
         spends.append(spend)

@@ -1,10 +1,12 @@
-from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged
+from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged, made_once
 from ctxlab.kits.day3.toolbox import usage_log, week
 from ctxlab.messages import Tool, assistant, tool_result, tool_use, user
 from ctxlab.shop import catalogue
 from ctxlab.shop.agent import run_agent
 
 exercise = Exercise("3.1", "Prune the tool list", names=["prune_tools"])
+
+_week = made_once(week)
 
 
 def _eight(case: Case) -> list[Tool]:
@@ -20,7 +22,7 @@ def _names(tools: list[Tool]) -> list[str]:
 def eight_to_three(lab: Lab, case: Case) -> None:
     tools = _eight(case)
     used = case.rng.sample(_names(tools), 3)
-    tasks = week(case.seed, used)
+    tasks = _week(case.seed, tuple(used))
     kept = lab.prune_tools(tools, usage_log(tasks))
     assert all(tool in tools for tool in kept), "Return whole definitions, as you were given them."
     failed = [task.tool_names[0] for task in tasks if not run_agent(task, tools=kept).passed]
@@ -56,7 +58,7 @@ def calls_in_order(lab: Lab, case: Case) -> None:
 def without_evidence(lab: Lab, case: Case) -> None:
     tools = _eight(case)
     *used, spare = case.rng.sample(_names(tools), 4)
-    log = usage_log(week(case.seed, used))
+    log = usage_log(_week(case.seed, tuple(used)))
     kept = _names(lab.prune_tools(tools, log, [spare]))
     assert kept == [name for name in _names(tools) if name in (*used, spare)], (
         "A tool in `always` stays, in its place, whether or not it was called."

@@ -1,7 +1,9 @@
+import json
 from itertools import product
+from pathlib import Path
 from typing import Any
 
-from ctxlab.checks import Case, Exercise, Lab
+from ctxlab.checks import Case, Exercise, Lab, made_once
 from ctxlab.errors import ApiError
 from ctxlab.evaluation import Report, evaluate_editing, long_visit
 from ctxlab.evaluation.tasks import Visit
@@ -42,8 +44,13 @@ def _settings(lab: Lab, visit: Visit) -> dict[str, Any]:
     return settings
 
 
-def _judged(case: Case, settings: dict[str, Any], visit: Visit, limit: int) -> Report:
-    report = evaluate_editing([visit], **settings)
+@made_once
+def _on_the_lessons_visit(settings: str, check: Path) -> Report:
+    """Once in each `check`, whose hidden case would repeat the public one."""
+    return evaluate_editing([long_visit()], **json.loads(settings))
+
+
+def _judge(case: Case, report: Report, limit: int) -> None:
     case.note = (
         f"{report.done} of {len(report.tasks)} tasks, at most {report.largest_prompt:,} tokens, "
         f"a bill of ${report.bill:.3f}"
@@ -58,7 +65,6 @@ def _judged(case: Case, settings: dict[str, Any], visit: Visit, limit: int) -> R
         "and compaction reads at least 50,000. What you keep or exclude stays in the prompt, and "
         "a large `clear_at_least` puts the clearing off."
     )
-    return report
 
 
 @exercise.criterion(
@@ -72,8 +78,9 @@ def cheap(lab: Lab, case: Case) -> None:
     usual = {other.backend.name(tool): tool for tool in other.backend.tool_names}
     for edit, option in product(edits_of(settings), ("exclude_tools", "clear_tool_inputs")):
         if isinstance(edit.get(option), list):
-            edit[option] = [usual.get(name, name) for name in edit[option]]
-    report = _judged(case, settings, long_visit(), LARGEST_PROMPT)
+            edit[option] = sorted(usual.get(name, name) for name in edit[option])
+    report = _on_the_lessons_visit(json.dumps(settings), case.scratch)
+    _judge(case, report, LARGEST_PROMPT)
     assert round(report.bill, 3) <= BILL, (
         "The bill is too high. After each clearing, all that is kept is written to the cache "
         "again, so keep less. A low trigger clears too often, and a high one pays to read old "
@@ -84,4 +91,4 @@ def cheap(lab: Lab, case: Case) -> None:
 @exercise.criterion("Every task is done for another customer, whose tools have other names", 1)
 def elsewhere(lab: Lab, case: Case) -> None:
     visit = _another_visit(case)
-    _judged(case, _settings(lab, visit), visit, LARGEST_ELSEWHERE)
+    _judge(case, evaluate_editing([visit], **_settings(lab, visit)), LARGEST_ELSEWHERE)

@@ -1,13 +1,13 @@
 import re
 from typing import Any
 
-from ctxlab.checks import Case, Exercise, Lab
+from ctxlab.checks import Case, Exercise, Lab, made_once
 from ctxlab.facts import CUSTOMER
-from ctxlab.kits.memory.recall import compaction, score, truncation
+from ctxlab.kits.memory.recall import Recall, compaction, score, truncation
 from ctxlab.kits.memory.store import Entry
 from ctxlab.messages import blocks_in, readable
 from ctxlab.shop.conversations import as_conversation
-from ctxlab.shop.stories import make_story
+from ctxlab.shop.stories import Story, make_story
 from ctxlab.tokens import count_text
 from ctxlab.words import terms
 
@@ -92,13 +92,19 @@ def recalls(lab: Lab, case: Case) -> None:
     assert found == [9, 10], 'Sort the ids and not the lines: as text, "#10" comes before "#9".'
 
 
+@made_once
+def _with_baselines(seed: str) -> tuple[Story, Recall, Recall]:
+    story = make_story(seed, 45)
+    return story, truncation(story, BUDGET), compaction(story, BUDGET)
+
+
 @exercise.criterion(
     "In 2,000 tokens, at least 85% of a long history's facts are there, more than with "
     "truncation or compaction, and at most 5% are falsely recalled",
     cases=1,
 )
 def side_by_side(lab: Lab, case: Case) -> None:
-    story = make_story(case.seed, 45)
+    story, cut, folded = _with_baselines(case.seed)
     blocks = blocks_in(as_conversation(story).messages)
     entries = [_entry(number, readable(block)) for number, block in enumerate(blocks)]
     words = [set(terms(entry["text"])) for entry in entries]
@@ -115,15 +121,14 @@ def side_by_side(lab: Lab, case: Case) -> None:
     def context(question: str) -> list[str]:
         # A crude search of the checker's own: what names the id, by shared terms and then by age.
         asked = set(terms(question))
-        about = [
-            e for e in entries if any(id in e["text"] for id in re.findall(r"\w+-\d+", question))
-        ]
+        ids = re.findall(r"\w+-\d+", question)
+        about = [e for e in entries if any(id in e["text"] for id in ids)]
         about.sort(key=lambda entry: (-len(asked & words[entry["id"]]), -entry["id"]))
         lines = lab.working_memory(question, facts, entries[-4:], about[:8], BUDGET, count_text)
         assert sum(map(count_text, lines)) <= BUDGET, "You are over budget. Count the whole line."
         return list(lines)
 
-    ours, cut, folded = score(story, context), truncation(story, BUDGET), compaction(story, BUDGET)
+    ours = score(story, context)
     case.note = (
         f"{ours.right} of {ours.questions} facts, against truncation's {cut.right} and "
         f"compaction's {folded.right}; {ours.false} false recalls"

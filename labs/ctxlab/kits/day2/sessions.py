@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ctxlab.kits.data_files import kit_data
@@ -61,7 +62,7 @@ class Archive:
     sessions: list[tuple[str, list[Message]]]
     habits: list[Habit]
 
-    @property
+    @cached_property
     def remarks(self) -> list[Remark]:
         return remarks(self.sessions)
 
