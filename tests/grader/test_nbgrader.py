@@ -96,7 +96,8 @@ def root(tmp_path_factory):
     hand_in(root, "starter", {MODULE: UNTOUCHED, NOTEBOOK: notebook()})
     hand_in(root, "empty", {MODULE: "", NOTEBOOK: notebook()})
     hand_in(root, "ordinary", {"quiz.ipynb": ordinary_notebook("x = 2 + 2")}, "own")
-    command("nbgrader", "autograde", "*", cwd=root)
+    command("nbgrader", "autograde", "day1", cwd=root)
+    command("nbgrader", "autograde", "own", "--ConfinedGrader.unconfined=True", cwd=root)
     command("nbgrader", "generate_feedback", "*", cwd=root)
     return root
 
@@ -132,6 +133,16 @@ def test_hidden_tests_do_not_leak(root):
 def test_an_ordinary_assignment_grades_the_usual_way(root):
     assert score(root, "ordinary") == 2
     assert "Test cell" in (root / "feedback" / "ordinary" / "own" / "quiz.html").read_text()
+
+
+def test_an_ordinary_notebook_is_not_run_unasked(root, tmp_path):
+    root, trace = shutil.copytree(root, tmp_path / "class"), tmp_path / "it-ran"
+    code = f"open({str(trace)!r}, 'w')"
+    hand_in(root, "late", {"quiz.ipynb": ordinary_notebook(code)}, "own")
+    said = command("nbgrader", "autograde", "own", cwd=root, code=1).stderr
+    assert "--ConfinedGrader.unconfined=True" in said and not trace.exists()
+    command("nbgrader", "autograde", "own", "--ConfinedGrader.unconfined=True", cwd=root)
+    assert trace.exists()
 
 
 def test_the_exchange_and_validate(root, tmp_path):

@@ -159,9 +159,12 @@ def test_no_export_gives_a_held_mark_until_it_is_decided(root):
         return {row[3]: row[7:] for row in table(text)[1:]}, said
 
     theirs, said = by_nbgrader()
+    assert theirs[named("wrong late")] == ["", "", "", "26.0"] and "is not marked" in said
+    sql(root, "update grade set manual_score = 0, needs_manual_grade = 0 where auto_score is null")
+    theirs, said = by_nbgrader()
     assert {name for name, marks in theirs.items() if marks == ["", "", "", "26.0"]} == HELD
     assert theirs[named("wrong late")] == ["17.0", "0.0", "17.0", "26.0"]
-    assert all(name in said for name in HELD) and "not marked yet" in said
+    assert all(name in said for name in HELD)
     assert {name for name, score in exported(root)[0].items() if not score} == HELD
 
     # As formgrader's No credit button does.

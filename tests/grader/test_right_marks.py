@@ -91,6 +91,7 @@ def test_moodle_s_groups_and_people_are_matched_through_the_worksheets(new_class
         assert b"23 of 26" in archive.read(archive.namelist()[1])
 
     assert "Export day2 with --moodle first" in exported(root)[1]
+    assert not (root / "grades-totals.csv").exists(), "Bo would be two people."
     filled(root, "day2", worksheet(tmp_path / "2.csv", (3, "Bo Li"), (9, "Ada Obi")))
     day2 = float(exported(root)[0]["Bo Li_3"])
     header, *people = table((root / "grades-totals.csv").read_text(encoding="utf-8"))

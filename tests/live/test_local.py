@@ -19,10 +19,12 @@ def llama_cpp(name, owner="llamacpp"):
     return {"/v1/models": {"data": [{"id": name, "owned_by": owner}]}}
 
 
-def lm_studio(name):
+def lm_studio(name, **fields):
     """It comes with an embedding model, and answers a route that it lacks with 200."""
     kinds = {"text-embedding-nomic-embed-text-v1.5": "embeddings", name: "llm"}
-    listed = [{"id": id_, "type": kinds[id_], "compatibility_type": "gguf"} for id_ in kinds]
+    listed = [
+        {"id": id_, "type": kinds[id_], "compatibility_type": "gguf"} | fields for id_ in kinds
+    ]
     return {"/api/v0/models": {"data": listed}, "/api/tags": NO_SUCH_ROUTE}
 
 
@@ -116,6 +118,28 @@ def test_an_embedding_model_is_neither_chosen_nor_offered(service, pages):
     service.pages = pages
     assert live.model() == "qwen3:4b"
     assert "free: qwen3:4b." in local.advice()
+
+
+def test_lm_studio_is_never_left_to_drop_part_of_a_conversation(service):
+    service.pages = lm_studio("qwen3:4b", loaded_context_length=4096)
+    service.reply_with(USAGE)
+    answer, asked = service.answer, []
+
+    def load_and_answer(request):
+        asked.append(request)
+        service.pages = lm_studio("qwen3:4b", loaded_context_length=4096)
+        return answer(request)
+
+    service.answer = load_and_answer
+    ask()
+    too_long = {"messages": [user("Hello " * 5000)]}
+    with pytest.raises(UserError, match="context of 4,096"):
+        ask(**too_long)
+    assert len(asked) == 1, "It is not sent."
+    service.pages = lm_studio("qwen3:4b")  # Not loaded, so only the reply can be refused.
+    with pytest.raises(UserError, match="context of 4,096"):
+        ask(**too_long)
+    assert len(asked) == 2
 
 
 def test_an_error_that_comes_with_status_200_is_an_error(service):

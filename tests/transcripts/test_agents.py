@@ -181,6 +181,17 @@ def test_a_codex_fork_holds_its_parent_s_messages_but_not_its_bill(tmp_path):
     assert "forked from could not be read" in orphan.notes[0]
 
 
+def test_a_codex_sub_agent_from_a_later_day_is_in_its_parent_s_bill(ctxlab, tmp_path):
+    logs, _ = codex_folder()
+    save(tmp_path, logs)
+    main, helper, *_ = logs
+    same_day = tokens(json.loads(ctxlab("profile", main, "--json")))
+    (tmp_path / helper).rename(later := tmp_path / helper.replace("09/01", "09/02"))
+    assert tokens(json.loads(ctxlab("profile", main, "--json"))) == same_day
+    later.unlink()
+    assert tokens(json.loads(ctxlab("profile", main, "--json"))) != same_day
+
+
 def test_a_codex_response_that_is_missing_from_the_log_is_named():
     rows = next(iter(codex_folder()[0].values()))
     records = [row for row in rows if row["type"] == "token_usage_record"]

@@ -26,13 +26,17 @@ def export_plain(course: Course, assignment: str | None, out: Path) -> list[str]
             pages = {_page_name(total): total for total in totals if not total.withheld}
             return remarks + _write_feedback(course, gradebook, assignment, pages, out)
     unmatched = dict.fromkeys(
-        f"Export {total.assignment} with {lms.option} first. Until then, the course totals cannot "
-        "tell whose work that is."
+        f"Export {total.assignment} with {lms.option} first. Until then there are no course "
+        "totals, since nothing says whose work that is."
         for total in totals
         if not ((lms := issuer_of(total.sender.lms_id)).keeps_ids or total.sender.people)
     )
-    whole_course = _write(out.with_name(f"{out.stem}-totals.csv"), course_csv(totals))
-    return [*remarks, *unmatched, whole_course]
+    whole_course = out.with_name(f"{out.stem}-totals.csv")
+    if unmatched:
+        # It would split a person into several rows, each with a total that is too low.
+        whole_course.unlink(missing_ok=True)
+        return [*remarks, *unmatched]
+    return [*remarks, _write(whole_course, course_csv(totals))]
 
 
 def export_to(sheet: Lms, course: Course, assignment: str, partial: bool, out: Path) -> list[str]:

@@ -17,6 +17,7 @@ _COLUMNS = (
     "assignment duedate timestamp student_id last_name first_name email raw_score "
     "late_submission_penalty score max_score"
 )
+_UNMARKED = "an answer is not marked (`ctxgrade export` has the rest)"
 
 
 class HoldingExporter(CsvExportPlugin):  # type: ignore[misc]
@@ -34,6 +35,9 @@ class HoldingExporter(CsvExportPlugin):  # type: ignore[misc]
             for total in totals_of(course, gradebook, assignment)
             if total.student in ids
         }
+        # These columns cannot say that a mark is not final.
+        for waiting in (total for total in totals.values() if total.unmarked):
+            waiting.withheld = waiting.withheld or _UNMARKED
         times = {(a.name, s.student_id): s.timestamp for a in assignments for s in a.submissions}
         for assignment, student in product(assignments, students):
             total = totals.get(pair := (assignment.name, student.id))
@@ -47,8 +51,6 @@ class HoldingExporter(CsvExportPlugin):  # type: ignore[misc]
         self.log.info("Wrote %s", target)
         for line in left_out(withheld(totals.values())):
             self.log.warning(line)
-        if unmarked := sum(total.unmarked for total in totals.values() if not total.withheld):
-            self.log.warning("Answers that are not marked yet, and count as 0: %d", unmarked)
 
 
 def _chosen(by_name: dict[str, Any], names: list[Any]) -> list[Any]:

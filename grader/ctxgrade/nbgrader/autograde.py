@@ -44,6 +44,12 @@ class ConfinedGrader(NotebookExporter):
 
     def from_filename(self, filename: str, resources: Any = None, **kw: Any) -> Any:
         if not is_ours(resources):
+            if not self.unconfined:
+                raise UserError(
+                    f"{Path(filename).name} is an ordinary notebook, which cannot be confined. Its "
+                    "code could read the class's answers and change its marks. To run it all the "
+                    "same, autograde that assignment with --ConfinedGrader.unconfined=True."
+                )
             return super().from_filename(filename, resources, **kw)
         resources["output_extension"] = ".ipynb"
         student, assignment = (resources["nbgrader"][key] for key in ("student", "assignment"))

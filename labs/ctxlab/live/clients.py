@@ -9,10 +9,10 @@ from anthropic import APIRequest, CallNext
 
 from ctxlab.billing import prompt_tokens
 from ctxlab.errors import UserError
+from ctxlab.live import lm_studio, ollama
 from ctxlab.live.costs import actual_cost, most_cost
 from ctxlab.live.local import address, advice, is_listed, local_server
 from ctxlab.live.meters import SpendingCap, TokenTally
-from ctxlab.live.ollama import ContextGuard
 from ctxlab.live.thinking import sparing_the_answer
 from ctxlab.messages import Request, to_json
 from ctxlab.middleware.interceptor import MESSAGES, Attempt, Interceptor
@@ -20,6 +20,7 @@ from ctxlab.middleware.stream import Body
 from ctxlab.tokens import count_request
 
 _COUNT = f"{MESSAGES}/count_tokens"
+_GUARDS = {"Ollama": ollama.ContextGuard, "LM Studio": lm_studio.ContextGuard}
 
 
 def paid_client(cap: SpendingCap) -> anthropic.Anthropic:
@@ -30,7 +31,8 @@ def paid_client(cap: SpendingCap) -> anthropic.Anthropic:
 def local_client(tally: TokenTally) -> anthropic.Anthropic:
     """It gets no real key, and goes through no proxy."""
     http = httpx2.Client(transport=_Mending(), timeout=anthropic.DEFAULT_TIMEOUT, trust_env=False)
-    guard = [ContextGuard(http)] if local_server().kind == "Ollama" else []
+    kind = local_server().kind
+    guard = [_GUARDS[kind](http)] if kind in _GUARDS else []
     return anthropic.Anthropic(
         api_key="local",
         base_url=address(),

@@ -21,7 +21,7 @@ from ctxlab.transcripts.totals import settle
 
 MAX_BYTES = 256 * 2**20
 
-_DAY = re.compile(r"/\d{4}/\d\d/\d\d$")
+DAY_FOLDER = re.compile(r"/\d{4}/\d\d/\d\d$")
 _FORMATS = (
     (claude_code.recognises, claude_code.read),
     (pi.recognises, pi.read),
@@ -168,7 +168,7 @@ def _history(fork: Path | None, fork_end: float, thread: str, end: int) -> Conte
         return None
     folder, name = fork.expanduser().absolute().parent, f"rollout-*{thread}.jsonl*"
     other_days = (
-        folder.parents[2].glob(f"[0-9]*/*/*/{name}") if _DAY.search(folder.as_posix()) else ()
+        folder.parents[2].glob(f"[0-9]*/*/*/{name}") if DAY_FOLDER.search(folder.as_posix()) else ()
     )
     for path in chain(folder.glob(name), other_days):
         with suppress(UserError):

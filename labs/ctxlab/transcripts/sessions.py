@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ctxlab.core.conversation import Conversation, Response, Total
 from ctxlab.errors import UserError
-from ctxlab.transcripts.reading import open_log, read_unsettled
+from ctxlab.transcripts.reading import DAY_FOLDER, open_log, read_unsettled
 from ctxlab.transcripts.totals import settle
 
 _LOG = re.compile(r"(?!\.|.*\.meta\.json$|sessions(-index)?\.json$).+\.jsonl?(\.zst)?")
@@ -105,7 +105,7 @@ def find_sessions(paths: Iterable[Path]) -> list[Session]:
         else:
             given[path] = None
             with suppress(OSError):
-                near = (p for p in Path(path).parent.iterdir() if _may_be_child(p.name))
+                near = (p for p in _neighbours(Path(path)) if _may_be_child(p.name))
                 beside |= dict.fromkeys(
                     [*map(str, near), *_logs_under(path.removesuffix(".jsonl"))]
                 )
@@ -119,6 +119,16 @@ def find_sessions(paths: Iterable[Path]) -> list[Session]:
         if head := next((member for member in reversed(line) if member in given), None):
             families[head].insert(0 if head == path else len(families[head]), path)
     return sorted(map(Session, families.values()), key=_age)
+
+
+def _neighbours(log: Path) -> Iterable[Path]:
+    """Codex files a sub-agent under the day that it started, while its parent was still written."""
+    if not DAY_FOLDER.search(first := log.parent.as_posix()):
+        return log.parent.iterdir()
+    root = log.parents[3]
+    last = (root / f"{date.fromtimestamp(log.stat().st_mtime + 86_400):%Y/%m/%d}").as_posix()
+    days = (day for day in root.glob("[0-9]*/*/*") if first <= day.as_posix() <= max(first, last))
+    return (path for day in sorted(days) for path in day.glob("*"))
 
 
 def _logs_under(folder: str) -> list[str]:
