@@ -60,6 +60,10 @@ def by_the_log(lab: Lab, case: Case) -> None:
         "which may differ from KEEP_SHARE, and it is a share of the number of tasks."
     )
     assert all(str(reason or "").strip() for _, reason in verdicts.values()), "Give every reason."
+    kept, deferred = (re.findall(r"\d+", verdicts[name][1]) for name in (borderline, seldom))
+    assert str(needed) in kept and str(needed - 1) in deferred, (
+        "A reason is evidence for whoever reviews the change: say how many tasks needed the rule."
+    )
 
 
 @exercise.criterion(
