@@ -30,7 +30,7 @@ def rules_as_shown() -> dict[str, str]:
     """For the student to read, in their language. The model always gets the English."""
     return {
         name: local("rule", entry.get("text") or f"A long procedure for {entry['when']}.")
-        for name, entry in day_data("handbook").items()
+        for name, entry in kit_data("day2", "handbook").items()
     }
 
 
