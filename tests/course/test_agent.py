@@ -15,10 +15,10 @@ from ctxlab import transcripts
 from ctxlab.agent.parts import PARTS, load_parts
 from ctxlab.agent.shop import Shop
 from ctxlab.core.course import SOLUTIONS
-from ctxlab.errors import StepLimit
+from ctxlab.errors import ApiError, StepLimit
 from ctxlab.evaluation.backend import Backend, Ledger
 from ctxlab.messages import blocks_in
-from ctxlab.mock import Faults, MockAPI
+from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
 from ctxlab.notebook import agent_so_far
 from ctxlab.shop import Records
@@ -108,13 +108,19 @@ def test_the_step_limit_is_an_error_and_the_conversation_can_go_on():
 
 
 def test_a_failed_request_loses_no_action_and_leaves_no_question_behind():
-    faults = Faults(agent)
-    api = MockAPI(faults)
+    outages = []
+
+    def script(request):
+        if outages:
+            raise outages.pop()
+        return agent(request)
 
     def run_tool(name, arguments):
-        faults.switch_on("overloaded", calls=arguments["number"] == 1)
+        if arguments["number"] == 1:
+            outages.append(ApiError(529, "Overloaded"))
         return "Paid."
 
+    api = MockAPI(script)
     mine = with_a_tool(api.client(), MODEL, run_tool=run_tool, policy=Reference, budget=2000)
     with pytest.raises(OverflowError):
         mine.answer("Too long. " * 2000)
