@@ -38,7 +38,8 @@ def strip_solutions(source: str) -> str:
 
 
 def main() -> None:
-    """A solution gets the edition's stamp too."""
+    """A solution gets the edition's stamp too, as does agent.py, which has no solution."""
+    write_whole(STARTER / "agent.py", stamped((STARTER / "agent.py").read_text(encoding="utf-8")))
     for solution in sorted(SOLUTIONS.glob("*.py")):
         source = solution.read_text(encoding="utf-8")
         write_whole(STARTER / solution.name, strip_solutions(source))

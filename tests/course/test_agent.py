@@ -14,7 +14,7 @@ import pytest
 from ctxlab import transcripts
 from ctxlab.agent.parts import PARTS, load_parts
 from ctxlab.agent.shop import Shop
-from ctxlab.core.course import SOLUTIONS
+from ctxlab.core.course import SOLUTIONS, STARTER
 from ctxlab.errors import ApiError, StepLimit
 from ctxlab.evaluation.backend import Backend, Ledger
 from ctxlab.messages import blocks_in
@@ -27,7 +27,7 @@ from ctxlab.workspace.updating.folder import prepare
 from tests.middleware.support import ORDERS, TASK, TOOL, agent, look_up, thinking_agent
 from tests.support import manual_code
 
-AGENT = runpy.run_path(str(SOLUTIONS / "agent.py"))
+AGENT = runpy.run_path(str(STARTER / "agent.py"))
 Reference = runpy.run_path(str(SOLUTIONS / "capstone.py"))["Policy"]
 with_a_tool = partial(AGENT["Agent"], tools=[TOOL], run_tool=lambda _, given: look_up(**given))
 

@@ -1,6 +1,5 @@
 """An agent that leaves its context to the API."""
 
-import runpy
 import subprocess
 import sys
 from dataclasses import replace
@@ -8,11 +7,11 @@ from dataclasses import replace
 import pytest
 
 from ctxlab.core import sdk
-from ctxlab.core.course import SOLUTIONS
 from ctxlab.core.thin_client import ThinClient, endpoints_of
 from ctxlab.evaluation import evaluate_editing, long_visit, visits
 from ctxlab.evaluation.backend import Call
 from ctxlab.evaluation.evidence import Returned, View
+from ctxlab.evaluation.fixed import agent_class
 from ctxlab.messages import assistant, blocks_in, tool_result, tool_use, user
 from ctxlab.mock import MockAPI, editing
 from ctxlab.mock.forms import BETAS, COMPACT
@@ -53,7 +52,7 @@ def test_a_memory_file_counts_only_where_the_mock_wrote_it():
 
 @pytest.mark.parametrize("wrap", [lambda real: real, lambda real: ThinClient(*endpoints_of(real))])
 def test_a_student_s_agent_sends_the_compaction_back(wrap):
-    api, make = MockAPI(), runpy.run_path(str(SOLUTIONS / "agent.py"))["Agent"]
+    api, make = MockAPI(), agent_class()
     options = {"context_management": {"edits": [COMPACTION]}, "betas": [BETAS[COMPACT]]}
     agent = make(wrap(api.client()), MODEL, **options)
     for say in ("Be brief. " * 20_000, "Hello again."):
