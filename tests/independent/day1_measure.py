@@ -163,3 +163,42 @@ def add_up(added: list[int], window: int, output_reserve: int, margin: int) -> d
         "usable_window": usable,
         "overflow_turn": min(over, default=None),
     }
+
+
+Message = dict[str, Any]
+
+
+# Exercise 1.0
+def agent_loop(
+    client: Any,
+    request: Request,
+    run_tool: Callable[[str, dict[str, Any]], str],
+    max_steps: int = 10,
+) -> list[Message]:
+    """Send the request, run the tools that the model asks for, and repeat until it answers.
+
+    1. Send the request, with all the messages so far. Add the reply as an assistant message.
+    2. If the reply holds no tool call, return all the messages.
+    3. Run each call with `run_tool(name, input)`, and add one user message with their results.
+       If a tool raises an exception, its result is the error's text, with "is_error": True.
+    4. Go back to 1. After `max_steps` requests, return the messages as they are.
+
+    The request that you were given must not change.
+    """
+    messages = list(request["messages"])  # A copy, so that the request does not change
+    for _ in range(max_steps):
+        reply = client.messages.create(**request | {"messages": messages})
+        messages.append({"role": "assistant", "content": reply.content})
+        calls = [block for block in reply.content if block.type == "tool_use"]
+        if not calls:
+            break
+        results = []
+        for call in calls:
+            result = {"type": "tool_result", "tool_use_id": call.id}
+            try:
+                result["content"] = run_tool(call.name, call.input)
+            except Exception as error:  # The model decides what to do about a failed tool.
+                result |= {"content": str(error) or type(error).__name__, "is_error": True}
+            results.append(result)
+        messages.append({"role": "user", "content": results})
+    return messages

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
@@ -198,3 +199,57 @@ def find_habits(remarks: list[Record], min_sessions: int = 3) -> list[Record]:
             home = "skill" if len(distinct(group, "task")) == 1 else "instructions"
         habits.append({"text": min(distinct(group, "text")), "evidence": group, "home": home})
     return habits
+
+
+# Exercise 2.2
+def place_rules() -> dict[str, str]:
+    """Give each rule of the handbook its place for October.
+
+    "general"                            in the system prompt of every team
+    "Europe", "North America" or "Asia"  in the system prompt of that team only
+    "task"                               in the customer's newest message
+    "skill"                              a line in the index; the model loads the text
+    "hook"                               never sent: `before_tool` enforces it
+    "none"                               deleted
+    """
+    return {
+        "style": "general",
+        "excellence": "none",
+        "lamp-safety": "general",
+        "queue": "task",
+        "vat": "Europe",
+        "moon-sale": "none",
+        "holiday": "general",
+        "refund-limit": "hook",
+        "chargeback": "hook",
+        "return-window": "hook",
+        "broken-ceramics": "general",
+        "lamp-wiring": "North America",
+        "customs-holds": "skill",
+        "teapot-care": "skill",
+        "wholesale-quotes": "skill",
+    }
+
+
+REFUND_LIMIT = 50  # Euros, for all the refunds of one order.
+
+
+RETURN_DAYS = 30
+
+
+def before_tool(name: str, arguments: Record, order: Record) -> str | None:
+    """The hook. Return None to let a call run, or a sentence that tells the model why it may not.
+
+    name       "get_order", "create_return" or "issue_refund"
+    arguments  the call's input. A refund's amount is "total": euros, as a string such as "12.50"
+    order      {"refunded": euros so far, "chargeback": True or False, "days_since_delivery"}
+    """
+    if name == "issue_refund":
+        if order["chargeback"]:
+            return "This order has a chargeback. Tell the customer that their bank is repaying it."
+        # Decimal, because a sum of floats can land just above the limit.
+        if Decimal(str(order["refunded"])) + Decimal(arguments["total"]) > REFUND_LIMIT:
+            return f"Refunds on this order would pass {REFUND_LIMIT} euros. Ask the team lead."
+    if name == "create_return" and order["days_since_delivery"] > RETURN_DAYS:
+        return f"Returns close {RETURN_DAYS} days after delivery. Tell the customer so."
+    return None

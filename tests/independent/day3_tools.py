@@ -6,11 +6,11 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from ctxlab.messages import Block, Message, Tool, text_of
+from ctxlab.messages import Block, Message, Tool, blocks_in, readable, text_of
 from ctxlab.words import terms
 
 Count = Callable[[list[Tool]], int]  # The tokens of a list of definitions.
@@ -200,3 +200,70 @@ def add_examples(
             shown.update(arguments)
     taught = dict(tool, input_examples=examples) if examples else tool
     return {"tool": taught, "added_tokens": count([taught]) - count([tool])}
+
+
+# Exercise 3.3
+def results_in(log: list[list[Message]]) -> Iterator[tuple[str, str, str]]:
+    """Provided: (tool's name, result, what the agent wrote afterwards) for each result in the log.
+
+    What it wrote is its replies and its calls, from that result to the end of the conversation.
+    """
+    for messages in log:
+        tools = {call["id"]: call["name"] for call in blocks_in(messages, "tool_use")}
+        written = [
+            "\n".join(map(readable, blocks_in([message]))) if message["role"] == "assistant" else ""
+            for message in messages
+        ]
+        for number, message in enumerate(messages):
+            for result in blocks_in([message], "tool_result"):
+                yield tools[result["tool_use_id"]], readable(result), "\n".join(written[number:])
+
+
+def values_by_path(result: str) -> dict[str, list[str]]:
+    """Provided: each path of a JSON result, with its values as text. {} if it is not JSON.
+
+    '{"id": 7, "items": [{"sku": "A"}, {"sku": "B"}]}' gives {"id": ["7"], "items.sku": ["A", "B"]}.
+    """
+    try:
+        waiting = [("", json.loads(result))]
+    except ValueError:
+        return {}
+    found: dict[str, list[str]] = {}
+    for path, value in waiting:  # The list grows while we go through it.
+        if isinstance(value, dict):
+            waiting += [(f"{path}.{key}" if path else key, inner) for key, inner in value.items()]
+        elif isinstance(value, list):
+            waiting += [(path, item) for item in value]
+        elif path:
+            found.setdefault(path, []).append(str(value))
+    return found
+
+
+SHORT_FIELD = 30  # Characters a result. Dropping less saves little, as the path is still sent.
+
+
+CHARACTERS_PER_USE = 1000  # The most that one answer is worth.
+
+
+def choose_fields(log: list[list[Message]]) -> dict[str, list[str]]:
+    """For each tool, the dotted paths to keep of its results. A tool that is left out keeps all.
+
+    Next month's questions must be answered, for a small bill. Leave out a tool that has no JSON
+    result in the log. The counting is provided. For each (tool, path), it gives the results that
+    had it, those after which the agent used it, and the characters of all its values.
+    """
+    seen: Counter[tuple[str, str]] = Counter()
+    used: Counter[tuple[str, str]] = Counter()
+    characters: Counter[tuple[str, str]] = Counter()
+    for tool, result, afterwards in results_in(log):
+        for path, values in values_by_path(result).items():
+            seen[tool, path] += 1
+            used[tool, path] += any(value in afterwards for value in values)
+            characters[tool, path] += sum(map(len, values))
+
+    fields: dict[str, list[str]] = {tool: [] for tool, _ in seen}
+    for (tool, path), size in characters.items():
+        is_short = size <= SHORT_FIELD * seen[tool, path]
+        if is_short or size <= CHARACTERS_PER_USE * used[tool, path]:
+            fields[tool].append(path)
+    return fields

@@ -431,3 +431,26 @@ def delegate(
             results = [tool_result(c["id"], run_tool(c["name"], c["input"])) for c in calls]
             messages += [assistant(reply["content"]), user(results)]
     return {"answer": "I gave up before the end.", "finished": False, "usage": usage}
+
+
+# Exercise 4.4
+def api_settings(tools: list[Tool], look_ups: list[str]) -> dict[str, Any]:
+    """Choose how the API manages a long visit. Return {"context_management", "memory"}.
+
+    context_management  goes into every request as it is; any `keep` must be at least 1
+    memory              True gives the agent the memory tool
+
+    `tools` are the agent's definitions. `look_ups` names those that change nothing in the shop.
+    The names differ from one visit to the next.
+
+    On the lesson's visit, do every task with no prompt over 20,000 tokens, for at most $0.80. On
+    other visits, do every task with no prompt over 25,000 tokens.
+    """
+    clear = {
+        "type": "clear_tool_uses_20250919",
+        "trigger": {"type": "input_tokens", "value": 14_000},
+        "keep": {"type": "tool_uses", "value": 1},
+        # A look-up can be repeated, but the result of an action cannot be fetched again.
+        "exclude_tools": [tool["name"] for tool in tools if tool["name"] not in look_ups],
+    }
+    return {"context_management": {"edits": [clear]}, "memory": False}

@@ -254,3 +254,30 @@ def report(tuned: Record) -> str:
             ),
         ]
     )
+
+
+# Exercise 5.2
+def is_done(before: Record, after: Record, wanted: Record) -> bool:
+    """Whether the shop's records have changed as the customer wanted, and in no other way.
+
+    Each argument is {order id: {field: value}}. `before` and `after` hold every order. `wanted`
+    holds only the fields that should have changed, with their new values. Do not change the
+    arguments.
+    """
+    expected = {order: before.get(order, {}) | wanted.get(order, {}) for order in before | wanted}
+    return after == expected
+
+
+def chance(first: list[bool], second: list[bool]) -> float:
+    """How often chance alone would split two agents' results at least this unevenly.
+
+    The lists say, for the same tasks, which ones each agent did. Count the tasks that only the
+    first did, and those that only the second did. With `n` such tasks in all, of which `k` went to
+    the agent that won fewer, return this, but at most 1:
+
+        2 * (comb(n, 0) + comb(n, 1) + ... + comb(n, k)) / 2 ** n
+    """
+    first_won = [one for one, other in zip(first, second, strict=True) if one != other]
+    n = len(first_won)
+    k = min(sum(first_won), n - sum(first_won))
+    return min(1.0, 2 * sum(math.comb(n, wins) for wins in range(k + 1)) / 2**n)
