@@ -67,7 +67,7 @@ def test_from_submit_through_canvas_to_the_gradebook(new_class, tmp_path):
     files = {MODULE: REFERENCE, NOTEBOOK: notebook(edit=private_output), "diary.py": ""}
     work = write(tmp_path / "work", files)
     said = command("ctxlab", "submit", "day1", cwd=tmp_path).stdout
-    assert "20 of 20 points" in said and "no answer: 1." in said
+    assert "20 of 20 points" in said and "no answer to written question 1." in said
     upload = work / "day1_submission.zip"
     with zipfile.ZipFile(upload) as archive:
         assert archive.namelist() == [MANIFEST, MODULE, NOTEBOOK]

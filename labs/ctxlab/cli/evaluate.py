@@ -109,7 +109,7 @@ def _own(visits: "Iterable[Visit]", model: "Model") -> "Report":
 def _print(report: "Report", model: str) -> None:
     low, high = report.interval
     print(f"Tasks done by {model}: {report.done} of {len(report.tasks)}", end=" ")
-    print(f"(95% interval: {low:.0%} to {high:.0%})")
+    print(f"(95% interval: {low:.1%} to {high:.1%})")
     print(f"Wrong actions: {len(report.wrong_actions)}")
     print(f"Repeated calls: {report.repeated_calls}")
     print(f"Bill: ${report.bill:.3f}, for {report.requests:,} requests", end=" ")

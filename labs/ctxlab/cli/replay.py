@@ -27,8 +27,8 @@ def replay(
         list[str] | None,
         typer.Option(
             metavar="NAME|FILE.py",
-            help="none, window, clear, context-editing, reference, or a file with a Policy class. "
-            "Repeat it to compare. By default, all the built-in ones.",
+            help="none, window, clear, context-editing, reference (not in a handout), or a file "
+            "with a Policy class. Repeat it to compare. By default, all the built-in ones.",
         ),
     ] = None,
     budget: Annotated[
@@ -59,6 +59,8 @@ def replay(
 
     budgets = _budgets(budget) if budget is not None else []
     check_page_path(html, files)
+    if not (files or as_json):
+        typer.echo("Replaying the mock's visits. Name a log to replay your own.", err=True)
     talks = _read(files) if files else generated()
     definitions = transcripts.read_tools(tools) if tools else []
     for talk in talks:

@@ -24,6 +24,7 @@ from ctxlab.tokens import count_text
 
 _KINDS_OF_LINE = (
     ("Hard constraints", r"- user.*(must|never|Do not|limit|必须|不要|不能|只能)"),
+    ("Goal", r"- user.*(we are done|we finish|结束之前|处理完了)"),
     ("Preferences", r"- user.*(prefer|rather|if possible|喜欢|最好|尽量)"),
     ("Identifiers", r"- user(?=.*\d).*[^?？]$"),
     ("Identifiers", r"- tool.*(key|token): "),

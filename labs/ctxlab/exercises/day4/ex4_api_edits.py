@@ -83,8 +83,9 @@ def cheap(lab: Lab, case: Case) -> None:
     _judge(case, report, LARGEST_PROMPT)
     assert round(report.bill, 3) <= BILL, (
         "The bill is too high. After each clearing, all that is kept is written to the cache "
-        "again, so keep less. A low trigger clears too often, and a high one pays to read old "
-        "results: try both directions. The memory tool has a price too."
+        "again, so keep little. A low trigger clears too often, and a high one pays to read old "
+        "results. The bill also jumps with where each clearing falls, so try triggers 1,000 apart, "
+        "in both directions. The memory tool has a price too."
     )
 
 

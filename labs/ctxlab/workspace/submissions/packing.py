@@ -131,6 +131,6 @@ def _warnings_on_files(contents: Contents, unit: Unit) -> Iterator[str]:
         yield f"There is no {unit.notebook.name} here, so you hand in no written answers."
     elif empty := [str(number) for number, answer in enumerate(answers, 1) if not answer]:
         yield (
-            f"These written questions have no answer: {', '.join(empty)}. If you wrote one, "
+            f"There is no answer to written question {' or '.join(empty)}. If you wrote one, "
             "save the notebook and run this again."
         )
