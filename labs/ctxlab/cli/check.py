@@ -36,7 +36,7 @@ def check(
         results.append(run_cell(cell, Setting(code)))
         if not as_json:
             brief = (results[-1].passed or cell.is_optional) and len(cells) > 1
-            heading = results[-1].heading + " (optional)" * cell.is_optional
+            heading = results[-1].heading + (" (optional)" if cell.is_optional else "")
             print(heading if brief else results[-1].as_text(), flush=True)
     score = sum(cell.points for cell, result in zip(cells, results, strict=True) if result.passed)
     most = sum(cell.points for cell in cells)

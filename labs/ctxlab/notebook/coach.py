@@ -52,7 +52,7 @@ def score_card(unit: str) -> Html:
     rows, earned, possible = [], 0.0, 0.0
     for cell in find_unit(unit).graded_cells():
         result = current_result(find_exercise(cell.exercise))
-        points = cell.points * result.passed
+        points = cell.points if result.passed else 0
         earned, possible = earned + points, possible + cell.points
         status = f"{'✓' if result.passed else '○' if result.unwritten else '✗'} {result.status}"
         shown = "optional" if cell.is_optional else f"{points:g} / {cell.points:g}"
