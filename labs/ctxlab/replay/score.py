@@ -59,10 +59,6 @@ class Loss:
     stored: bool = False
     """Whether a reference in the request could have brought it back."""
 
-    @property
-    def value(self) -> str:
-        return self.fact.value
-
     @cached_property
     def dropped_at(self) -> int:
         """The first step of the unbroken run whose requests should have held it, and did not."""
