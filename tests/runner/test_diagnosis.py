@@ -38,7 +38,7 @@ def test_a_syntax_error_comes_first_and_costs_its_own_exercise(tmp_path, change)
 
 
 def test_a_second_definition_that_fails_hides_the_first(tmp_path):
-    result = result_of(tmp_path, "1.4", append="def add_up(added: Typo): pass")
+    result = result_of(tmp_path, "1.4", append="def add_up(added=Typo): pass")
     assert "`add_up` did not load" in result.message and "Typo" in result.message
 
 
