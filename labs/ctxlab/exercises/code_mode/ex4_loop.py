@@ -6,6 +6,7 @@ from ctxlab.kits.code_mode.direct import Spend, call_by_call, spend_of
 from ctxlab.kits.code_mode.office import QUARTER, QUESTION, SMALL_QUESTION, TOOLS, Office
 from ctxlab.kits.code_mode.programmer import programmer
 from ctxlab.kits.code_mode.prompt import instructions
+from ctxlab.kits.code_mode.schemas import validator
 from ctxlab.messages import Block, Request, blocks_in, readable, text, tool_use
 from ctxlab.mock import MockAPI
 from ctxlab.models import MODEL
@@ -27,14 +28,24 @@ _office = lru_cache(maxsize=16)(Office)
 
 
 @lru_cache(maxsize=16)
-def _output(code: str, office: Office) -> str:
+def _outcome(code: str, office: Office) -> dict[str, Any]:
+    problem_with = validator(TOOLS[1]["input_schema"])
+
+    def get_expenses(**arguments: Any) -> Any:
+        if problem := problem_with(arguments):
+            raise ValueError(problem)
+        return office.get_expenses(**arguments)
+
     printed: list[Any] = []
-    functions = {tool["name"]: getattr(office, tool["name"]) for tool in TOOLS}
-    exec(code, functions | {"print": printed.append})
-    return "\n".join(map(str, printed))
+    names = {"list_team": office.list_team, "get_budget": office.get_budget}
+    try:
+        exec(code, {**names, "get_expenses": get_expenses, "print": printed.append})
+    except ValueError as error:
+        return {"output": f"ValueError: {error}", "failed": True}
+    return {"output": "\n".join(map(str, printed)), "failed": False}
 
 
-def _solved(lab: Lab, office: Office, question: str) -> tuple[Any, Spend]:
+def _solved(lab: Lab, office: Office, question: str, stubs: list[str]) -> tuple[Any, Spend]:
     api = MockAPI(programmer)
 
     def run(code: str) -> dict[str, Any]:
@@ -43,9 +54,9 @@ def _solved(lab: Lab, office: Office, question: str) -> tuple[Any, Spend]:
         written = [call["input"]["code"] for call in calls]
         if code not in written:
             return {"output": "That is not the program that the model wrote.", "failed": True}
-        return {"output": _output(code, office), "failed": False}
+        return _outcome(code, office)
 
-    answer = lab.solve(api.thin_client(), MODEL, instructions(_STUBS), question, run)
+    answer = lab.solve(api.thin_client(), MODEL, instructions(stubs), question, run)
     return answer, spend_of(api)
 
 
@@ -103,6 +114,16 @@ def gives_up(lab: Lab, case: Case) -> None:
     )
 
 
+@exercise.criterion("From a vague stub, the model fixes its program and answers exactly", cases=1)
+def fixes_program(lab: Lab, case: Case) -> None:
+    office = Office(case.seed, people=5)
+    vague = [stub.replace(f"Literal['2026-Q2', '{QUARTER}']", "str") for stub in _STUBS]
+    answer, _ = _solved(lab, office, QUESTION, vague)
+    assert answer.splitlines() == office.answer, (
+        "The first program fails, and the model fixes it only if it sees the error."
+    )
+
+
 @exercise.criterion(
     "The answer is exact. With 20 people it saves at least 85% of the tokens, and with 2,000 "
     "the context is at most 5% larger",
@@ -111,7 +132,7 @@ def gives_up(lab: Lab, case: Case) -> None:
 def saves(lab: Lab, case: Case) -> None:
     spends = []
     for office in (small := _office(case.seed, 20), _office(case.seed, 2000)):
-        answer, spend = _solved(lab, office, QUESTION)
+        answer, spend = _solved(lab, office, QUESTION, _STUBS)
         assert answer.splitlines() == office.answer, "Return the model's answer as it is."
         spends.append(spend)
     saving = 1 - spends[0].tokens / call_by_call(small).tokens
@@ -123,7 +144,7 @@ def saves(lab: Lab, case: Case) -> None:
 @exercise.criterion("One small look-up is answered too, and costs more than a direct call", cases=1)
 def small_task(lab: Lab, case: Case) -> None:
     office = Office(case.seed)
-    answer, spend = _solved(lab, office, SMALL_QUESTION)
+    answer, spend = _solved(lab, office, SMALL_QUESTION, _STUBS)
     assert answer == str(office.budgets["L2"] / 100), "Return the model's answer as it is."
     direct = call_by_call(office, SMALL_QUESTION).dollars
     case.note = f"{spend.dollars / direct - 1:+.0%} on the bill"

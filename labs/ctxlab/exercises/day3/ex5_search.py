@@ -3,11 +3,12 @@ from statistics import mean
 from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged, made_once
-from ctxlab.kits.day3.toolbox import WINDOW
+from ctxlab.kits.day3.toolbox import WINDOW, one_after_another
 from ctxlab.messages import Tool
 from ctxlab.shop import catalogue
-from ctxlab.shop.agent import SEARCH_TOOLS
+from ctxlab.shop.agent import SEARCH_TOOLS, run_agent
 from ctxlab.shop.seeded import data
+from ctxlab.shop.tasks import single_task
 from ctxlab.tokens import count_tools
 from ctxlab.words import terms
 
@@ -129,9 +130,27 @@ def unseen_words(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("A tool's own name finds it", cases=1)
-def by_name(lab: Lab, case: Case) -> None:
+@exercise.criterion("Found tools stay loaded: the agent does not search for one twice", cases=1)
+def stay_loaded(lab: Lab, case: Case) -> None:
     tools = _shuffled(case)
     search = lab.ToolSearch(tools).search
     unfound = [tool["name"] for tool in tools if tool["name"] not in _found(search, tool["name"])]
     assert unfound == [], "A search for a tool's own name must have that tool in its top five."
+    one, other = case.rng.sample([t["name"] for t in tools if "log" not in t["name"]], 2)
+    asks = [("Please", one), ("Now", other), ("Once more,", one)]
+    tasks = [
+        single_task(f"{case.seed}/{lead}", f"{lead} {name.replace('_', ' ')}.", [name])
+        for lead, name in asks
+    ]
+    run = run_agent(
+        one_after_another(tasks),
+        tools=lab.defer_tools(tools, SEARCH_TOOLS, WINDOW, count_tools),
+        handlers={"search_tools": search},
+        window=WINDOW,
+    )
+    assert [str(step) for step in run.failures] == [], (
+        "The agent asked for a tool by its name, and could not get it."
+    )
+    searches = [step.turn for step in run.steps if step.kind == "searched"]
+    assert 0 in searches, "The agent had no need to search: these tools should be deferred."
+    assert 2 not in searches, "The agent had to search again for a tool that it had found."

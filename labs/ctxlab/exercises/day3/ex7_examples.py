@@ -1,7 +1,10 @@
 from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab, leaves_unchanged
-from ctxlab.kits.day3.carrier import Carrier, fits
+from ctxlab.kits.day3.carrier import Carrier, copy_the_form, fits
+from ctxlab.messages import user
+from ctxlab.mock import MockAPI
+from ctxlab.models import MODEL
 from ctxlab.tokens import count_tools
 
 exercise = Exercise("3.7", "Add input examples", names=["add_examples"])
@@ -11,10 +14,11 @@ def _taught(lab: Lab, carrier: Carrier) -> Any:
     return lab.add_examples(carrier.tool, carrier.log(), fits, count_tools)
 
 
-@exercise.criterion("The examples are usable, show every argument, and each add something new", 6)
+@exercise.criterion("The examples fit the schema, and show the carrier's forms of date and id")
 def good_examples(lab: Lab, case: Case) -> None:
     carrier = Carrier(case.seed)
-    examples = _taught(lab, carrier)["tool"].get("input_examples")
+    tool = _taught(lab, carrier)["tool"]
+    examples = tool.get("input_examples")
     assert examples, "The log has usable calls, so the tool should have `input_examples`."
     assert [example for example in examples if not fits(example, carrier.tool)] == [], (
         "An example does not fit today's schema, so the API would refuse the whole request. An "
@@ -23,8 +27,16 @@ def good_examples(lab: Lab, case: Case) -> None:
     assert [example for example in examples if carrier.rejects(example)] == [], (
         "An example fits the schema, but the carrier rejected it. It would teach the mistake."
     )
+    asked = [user("Please collect LL-204817 on 17 September.")]
+    reply = MockAPI(copy_the_form).create(model=MODEL, max_tokens=200, tools=[tool], messages=asked)
+    assert carrier.rejects(reply["content"][0]["input"]) == [], "The model's call is rejected."
+
+
+@exercise.criterion("Every argument is shown, and each example shows something new")
+def few_examples(lab: Lab, case: Case) -> None:
+    carrier = Carrier(case.seed)
     shown: set[str] = set()
-    for example in examples:
+    for example in _taught(lab, carrier)["tool"].get("input_examples", []):
         assert example.keys() - shown, (
             "An example shows no new argument. It would be paid for in every request, for nothing."
         )

@@ -1,10 +1,18 @@
 from typing import Any
 
-from ctxlab.checks import Case, Exercise, Lab
+from ctxlab.checks import Case, Exercise, Lab, made_once
+from ctxlab.kits.day5 import tuning
+from ctxlab.kits.day5.diagnostics import calls_of
+from ctxlab.messages import Message
 
 exercise = Exercise("5.6", "Diagnose a run", names=["diagnose"])
 
 _WORDS = ("parcel", "refund", "teapot", "invoice", "lantern", "coupon", "silk", "courier", "stock")
+
+
+@made_once
+def _cleared_eagerly() -> list[Message]:
+    return tuning.run_session({tuning.CAP, tuning.TEAM, tuning.TRIM, tuning.CLEAR}).messages
 
 
 def _call(number: int, result: str = "in transit") -> dict[str, Any]:
@@ -88,10 +96,11 @@ def drifting(lab: Lab, case: Case) -> None:
     assert found["verdict"] == ["drifting"], "That share of repeats is above its limit."
 
 
-@exercise.criterion("A run with several problems is told all of them", cases=1)
-def several(lab: Lab, case: Case) -> None:
-    calls = [_call(1)] * case.rng.randint(2, 9)
+@exercise.criterion("An agent that clears too eagerly, and reads things again, is caught", cases=1)
+def eager_clearing(lab: Lab, case: Case) -> None:
+    calls = calls_of(_cleared_eagerly())
     found = lab.diagnose(_healthy(case) | {"calls": calls, "occupancy": [0.9], "useful": 0.01})
     assert found["verdict"] == ["overfull", "buried", "drifting"], (
         "A run can have several problems. List them all, in the order of `LIMITS`."
     )
+    case.note = f"{found['numbers']['drifting']:.0%} of its calls are repeats"

@@ -1,6 +1,12 @@
 from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab
+from ctxlab.kits.day5.bills import marker
+from ctxlab.kits.day5.edits import filler
+from ctxlab.messages import text, user
+from ctxlab.mock import MockAPI
+from ctxlab.models import MODEL
+from ctxlab.tokens import count_block
 
 exercise = Exercise("5.7", "Place breakpoints", names=["place_breakpoints"])
 
@@ -60,14 +66,19 @@ def lifetimes(lab: Lab, case: Case) -> None:
     )
 
 
-@exercise.criterion("There are at most four, among them the first and the last")
-def at_most_four(lab: Lab, case: Case) -> None:
+@exercise.criterion("There are at most four, and after the wait the mock reads the whole prefix")
+def on_the_mock(lab: Lab, case: Case) -> None:
     wait = case.rng.randint(400, 3000) if case.number else case.rng.randint(20, 280)
-    *sizes, last = (case.rng.randint(1100, 1500) for _ in range(case.rng.randint(5, 7)))
-    ttls = _placed(lab, *((size, 10) for size in sizes), (last, wait))
+    blocks = [text(filler(case.rng.randint(1100, 1500))) for _ in range(case.rng.randint(5, 7))]
+    sizes = [count_block(block) for block in blocks]
+    ttls = _placed(lab, *((size, 10) for size in sizes[:-1]), (sizes[-1], wait))
     assert sum(map(bool, ttls)) == 4, "The API takes at most four breakpoints. Use all four."
     assert ttls[0], "Keep the first breakpoint: it is the one that survives every later change."
-    assert ttls[-1], "Keep the last breakpoint. What comes after your last one is never cached."
-    assert set(ttls) == {None, "1h" if case.number else "5m"}, (
-        'The last wait decides here. If it needs "1h", so does every breakpoint before it.'
+    system = [b | marker(ttl) if ttl else b for b, ttl in zip(blocks, ttls, strict=True)]
+    api = MockAPI()
+    for question in ("Hello?", "Still there?"):
+        reply = api.create(model=MODEL, max_tokens=0, system=system, messages=[user(question)])
+        api.advance(wait)
+    assert reply["usage"]["cache_read_input_tokens"] == sum(sizes), (
+        "Keep the last breakpoint. Whatever comes after your last one goes uncached every time."
     )

@@ -5,7 +5,9 @@ from typing import Any
 from ctxlab.checks import Case, Exercise, Lab
 from ctxlab.errors import StudentError
 from ctxlab.kits.engine.contract import HOOKS, Config, Services
-from ctxlab.tokens import count_messages
+from ctxlab.kits.engine.simulation import Scheduler, simulate
+from ctxlab.shop.conversations import conversation
+from ctxlab.tokens import count_messages, count_request
 
 exercise = Exercise("engine.1", "Choose an engine by one setting", names=["make_engine"])
 
@@ -60,3 +62,16 @@ def refuses(lab: Lab, case: Case) -> None:
     assert len({message, *(_refusal(lab, "half", engines) for engines in lacking_one)}) == 3, (
         "Your message is the same whichever hooks are missing. Say which ones this engine lacks."
     )
+
+
+@exercise.criterion("The default truncates, to the config's window less its output limit", cases=1)
+def default_fits(lab: Lab, case: Case) -> None:
+    config = Config(window=case.rng.randint(7_000, 7_500), max_output=case.rng.randint(800, 1_200))
+    talk, later = conversation(case.seed, 16), Scheduler()
+    services = Services(count_messages, lambda messages: None, later.spawn)
+    largest = max(simulate(lab.make_engine(config, services), config, talk, later).sizes)
+    usable = config.window - config.max_output
+    case.note = (
+        f"{count_request(talk.request()):,} tokens in all, and the largest request has {largest:,}"
+    )
+    assert usable / 2 < largest <= usable, "Build the engine with the config that you are given."

@@ -2,6 +2,7 @@ from typing import Any
 
 from ctxlab.checks import Case, Exercise, Lab, call_beside, raised
 from ctxlab.exercises.maintainer import fault_injection, safe_files
+from ctxlab.kits.maintainer.note_file import FORMAT, TYPES
 
 exercise = Exercise("maintainer.1", "Keep notes safely", names=["Notes"])
 
@@ -117,4 +118,22 @@ def second_writer(lab: Lab, case: Case) -> None:
     assert lines and all(line in body for line in lines), (
         "Another writer can come between your read and your write, and its words are lost. Do "
         "both inside one `with self.lock:`."
+    )
+
+
+@exercise.criterion("The whole store works on your methods, even with a damaged index", cases=1)
+def whole_store(lab: Lab, case: Case) -> None:
+    notes, word = lab.Notes(case.folder), _word(case)
+    made = {kind: notes.create("One title", "Text.", kind, [kind[0]]) for kind in TYPES}
+    notes.update(made["action"], body=f"补上汇率 {word}")
+    notes.delete(made["reference"])
+    safe_files.put(case.folder, f".index-{FORMAT}.sqlite", "This is not a database.")
+    notes = lab.Notes(case.folder)
+    found = [notes.search(word), notes.search("汇率"), notes.listing("action")]
+    found.append(notes.listing(tag="a"))
+    assert [_ids(hits) for hits in found] == [[made["action"]]] * 4, (
+        "The index is made again from what `check_index` reports as added. Keep no state of yours."
+    )
+    assert notes.summary() == dict.fromkeys(TYPES, 1) | {"reference": 0}, (
+        "Four notes should be left, each of its own type."
     )

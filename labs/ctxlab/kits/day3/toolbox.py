@@ -44,6 +44,11 @@ def usage_log(tasks: Sequence[Story]) -> list[list[Message]]:
     return [as_conversation(task).messages for task in tasks]
 
 
+def one_after_another(tasks: Sequence[Story]) -> Story:
+    """One conversation that brings up each of these tasks in turn."""
+    return Story("errands", [turn for task in tasks for turn in task.turns])
+
+
 def warm_bill(run: Run) -> float:
     """What the run costs if an earlier customer has cached its tools and its system prompt."""
     replies = iter([[text("Hello.")], *(response["content"] for response in run.api.responses)])
