@@ -6,7 +6,7 @@ A lesson is translated line by line, so its code and its structure always come f
 import gettext
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -67,9 +67,15 @@ def in_english(markdown: str) -> str:
     return _replace_lines(markdown, _english_lines())
 
 
+@lru_cache(maxsize=1)
+def _parsed(content: bytes) -> gettext.GNUTranslations:
+    """By content, since the folder's language may change under a running kernel."""
+    return gettext.GNUTranslations(BytesIO(content))
+
+
 def local(context: str, text: str) -> str:
     """The text in the language of the working folder."""
     for path in (COMPILED, DEFAULT_WORK / COMPILED):
         if path.is_file():
-            return gettext.GNUTranslations(BytesIO(path.read_bytes())).pgettext(context, text)
+            return _parsed(path.read_bytes()).pgettext(context, text)
     return text

@@ -29,13 +29,14 @@ class ContextGuard(Interceptor):
         )
 
     def _require_room(self, model: str, size: int) -> None:
-        for listed in self._http.get(f"{address()}/api/v0/models").json()["data"]:
-            if (
-                listed["id"] == model
-                and 0 < (room := listed.get("loaded_context_length", 0)) < size
-            ):
-                raise UserError(
-                    f"This conversation has about {size:,} tokens, and LM Studio gives {model} a "
-                    f"context of {room:,}. It would drop some to make room. Shorten the "
-                    "conversation, or load the model with a larger context length."
-                )
+        if 0 < (room := self._context(model)) < size:
+            raise UserError(
+                f"This conversation has about {size:,} tokens, and LM Studio gives {model} a "
+                f"context of {room:,}. It would drop some to make room. Shorten the "
+                "conversation, or load the model with a larger context length."
+            )
+
+    def _context(self, model: str) -> int:
+        """0 until the model is loaded."""
+        listed = self._http.get(f"{address()}/api/v0/models").json()["data"]
+        return next((m.get("loaded_context_length", 0) for m in listed if m["id"] == model), 0)

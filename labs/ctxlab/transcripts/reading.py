@@ -21,7 +21,7 @@ from ctxlab.transcripts.totals import settle
 
 MAX_BYTES = 256 * 2**20
 
-DAY_FOLDER = re.compile(r"/\d{4}/\d\d/\d\d$")
+_DAY = re.compile(r"/\d{4}/\d\d/\d\d$")
 _FORMATS = (
     (claude_code.recognises, claude_code.read),
     (pi.recognises, pi.read),
@@ -162,15 +162,18 @@ def _contexts(source: Source, path: Path | None) -> list[Context]:
     )
 
 
+def day_folders(folder: Path) -> Iterator[Path]:
+    """Codex has a folder for each day. All of them, oldest first, if this is one."""
+    if _DAY.search(folder.as_posix()):
+        yield from sorted(folder.parents[2].glob("[0-9]*/*/*"))
+
+
 def _history(fork: Path | None, fork_end: float, thread: str, end: int) -> Context | None:
     """What a Codex fork began with. Its parent lies beside it, or in the folder of another day."""
     if fork is None or end >= fork_end or not re.fullmatch(r"[\w-]+", thread):
         return None
     folder, name = fork.expanduser().absolute().parent, f"rollout-*{thread}.jsonl*"
-    other_days = (
-        folder.parents[2].glob(f"[0-9]*/*/*/{name}") if DAY_FOLDER.search(folder.as_posix()) else ()
-    )
-    for path in chain(folder.glob(name), other_days):
+    for path in (path for day in chain([folder], day_folders(folder)) for path in day.glob(name)):
         with suppress(UserError):
             source = Source(_load(path), path.name)
             with source.locating():

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ctxlab.core.conversation import Conversation, Response, Total
 from ctxlab.errors import UserError
-from ctxlab.transcripts.reading import DAY_FOLDER, open_log, read_unsettled
+from ctxlab.transcripts.reading import day_folders, open_log, read_unsettled
 from ctxlab.transcripts.totals import settle
 
 _LOG = re.compile(r"(?!\.|.*\.meta\.json$|sessions(-index)?\.json$).+\.jsonl?(\.zst)?")
@@ -122,13 +122,12 @@ def find_sessions(paths: Iterable[Path]) -> list[Session]:
 
 
 def _neighbours(log: Path) -> Iterable[Path]:
-    """Codex files a sub-agent under the day that it started, while its parent was still written."""
-    if not DAY_FOLDER.search(first := log.parent.as_posix()):
-        return log.parent.iterdir()
-    root = log.parents[3]
-    last = (root / f"{date.fromtimestamp(log.stat().st_mtime + 86_400):%Y/%m/%d}").as_posix()
-    days = (day for day in root.glob("[0-9]*/*/*") if first <= day.as_posix() <= max(first, last))
-    return (path for day in sorted(days) for path in day.glob("*"))
+    """Codex files a sub-agent under the day that it started, which may follow its parent's."""
+    first = log.parent
+    if not (days := list(day_folders(first))):
+        return first.iterdir()
+    last = first.parents[2] / f"{date.fromtimestamp(log.stat().st_mtime + 86_400):%Y/%m/%d}"
+    return (path for day in days if first <= day <= max(first, last) for path in day.glob("*"))
 
 
 def _logs_under(folder: str) -> list[str]:
