@@ -67,7 +67,7 @@ def by_the_log(lab: Lab, case: Case) -> None:
 
 
 @exercise.criterion(
-    "The prompt is under half its size, every task passes, and at most a third stop to load a rule"
+    "The prompt is under half its size, every task passes, and at most a third of them load a rule"
 )
 def smaller_and_whole(lab: Lab, case: Case) -> None:
     month = _month(case.seed)

@@ -84,8 +84,8 @@ def cheap(lab: Lab, case: Case) -> None:
     assert round(report.bill, 3) <= BILL, (
         "The bill is too high. After each clearing, all that is kept is written to the cache "
         "again, so keep little. A low trigger clears too often, and a high one pays to read old "
-        "results. The bill also jumps with where each clearing falls, so try triggers 1,000 apart, "
-        "in both directions. The memory tool has a price too."
+        "results. A small change of the trigger can move the bill either way, so try higher and "
+        "lower ones, in steps of 1,000. The memory tool has a price too."
     )
 
 

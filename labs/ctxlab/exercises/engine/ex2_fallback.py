@@ -58,7 +58,7 @@ def first_choice(lab: Lab, case: Case) -> None:
     ), 'A reply may start with thinking. Take only content blocks of the type "text".'
 
 
-@exercise.criterion("An error, an empty reply or a cut one goes to the fallback, then to None", 4)
+@exercise.criterion("If a model fails, it tries the fallback. If both fail, it returns None", 4)
 def falls_back(lab: Lab, case: Case) -> None:
     config, kind = _config(case), get_args(Kind)[case.number]
     summary, _ = _tried(lab, config, Faults(_script).switch_on(kind, config.summary_model))
